@@ -25,10 +25,11 @@ struct Tuning {
   int tiling = -1;  // a row of the table in gemm.cuh. With neither this nor `height`, the launcher chooses.
   int split = 1;
   int height = 0;     // of a tile of the swapped kernel, which this selects
-  bool tall = false;  // which of the swapped kernel's two forms
-  int pairs = 0;      // a swapped::Pairs
-  int blocks_an_sm =
-      1;  // of the short form: one has twice the stages, and two let the next kernel start early
+  int width = 128;    // of that tile: 64, 128 or 192
+  bool tall = false;  // which of the two forms of width 128
+  // Its team: so many blocks side by side share A by multicast, and so many stacked ones share B.
+  int share_a = 1, share_b = 1;
+  int blocks_an_sm = 1;  // where two fit: one has twice the stages, two let the next kernel start early
   int band_rows = 2048;
   bool zigzag = true;
   bool even_waves = true;
@@ -36,7 +37,7 @@ struct Tuning {
   bool evict_early = true;
   ptx::Evict kept = ptx::Evict::kNoHint;
   bool dependent_launch = true;  // the launch overlaps the end of the kernel before it
-  int prefetch_steps = 6;        // of 128 rows of B, that a block asks for meanwhile
+  int prefetch_steps = 4;        // of 128 rows of B, that a block asks for meanwhile
 };
 
 // Null, or why these arguments cannot be served.

@@ -3,33 +3,11 @@
 
 #include "../common/entry.h"
 #include "gemm.cuh"
+#include "modes.cuh"
 
 namespace entry {
-namespace modes {
 
-using namespace gemm;
-
-// region: modes
-using bf16 = Mode<__nv_bfloat16, __nv_bfloat16>;
-using fp16 = Mode<__half, __half>;
-using bf16_bias = Mode<__nv_bfloat16, __nv_bfloat16, Sum::kDirect, Bias<__nv_bfloat16>>;
-using fp16_bias = Mode<__half, __half, Sum::kDirect, Bias<__half>>;
-using bf16_bias_gelu = Mode<__nv_bfloat16, __nv_bfloat16, Sum::kDirect, BiasGelu<__nv_bfloat16>>;
-using fp16_bias_gelu = Mode<__half, __half, Sum::kDirect, BiasGelu<__half>>;
-using bf16_swiglu = Mode<__nv_bfloat16, __nv_bfloat16, Sum::kDirect, SwiGlu>;
-using fp16_swiglu = Mode<__half, __half, Sum::kDirect, SwiGlu>;
-using fp8 = Mode<__nv_fp8_e4m3, __nv_bfloat16, Sum::kPromoted>;
-using fp8_fast = Mode<__nv_fp8_e4m3, __nv_bfloat16>;
-using fp8_block = Mode<__nv_fp8_e4m3, __nv_bfloat16, Sum::kBlockScaled>;
-// endregion
-using bf16_at = Transposed<bf16, true, false>;
-using bf16_bt = Transposed<bf16, false, true>;
-using bf16_at_bt = Transposed<bf16, true, true>;
-using fp16_at = Transposed<fp16, true, false>;
-using fp16_bt = Transposed<fp16, false, true>;
-using fp16_at_bt = Transposed<fp16, true, true>;
-
-}  // namespace modes
+namespace modes = gemm::modes;
 
 // PyTorch leaves any stride on a dimension of one element, where TMA still wants a legal one.
 int64_t pitch(const Tensor& matrix, ptx::Major major = ptx::Major::kK) {
@@ -44,8 +22,9 @@ gemm::Scales scales(const OptionalTensor& given) {
 
 // The fields of Tuning in ops/gemm.py, in its order.
 gemm::Tuning tuning(const tvm::ffi::Array<int64_t>& t) {
-  return {int(t[0]), int(t[1]), int(t[2]), t[3] != 0,  int(t[4]),         int(t[5]),  int(t[6]),
-          t[7] != 0, t[8] != 0, t[9] != 0, t[10] != 0, ptx::Evict(t[11]), t[12] != 0, int(t[13])};
+  return {int(t[0]),  int(t[1]),         int(t[2]),  int(t[3]), t[4] != 0,  int(t[5]),
+          int(t[6]),  int(t[7]),         int(t[8]),  t[9] != 0, t[10] != 0, t[11] != 0,
+          t[12] != 0, ptx::Evict(t[13]), t[14] != 0, int(t[15])};
 }
 
 // `b` is the matrices of all groups, one above the other.

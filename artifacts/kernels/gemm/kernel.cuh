@@ -69,8 +69,9 @@ __global__ void __launch_bounds__(C::kThreads, C::kBlocksAnSm)
   }
   init_barriers(shared);
   if (threadIdx.x == 32 && p.prefetch_steps) prefetch_weights<C>(p);
-  // All of the above may overlap the end of the previous kernel. Nothing below may.
-  ptx::griddepcontrol_wait();
+  // All of the above may overlap the end of the previous kernel. The producer waits just before its first
+  // load, unless it must read where the groups end.
+  if (ptx::warp_index() != 0 || p.group_ends) ptx::griddepcontrol_wait();
 
   if (ptx::warpgroup_index() == 0) {
     if constexpr (C::kConsumers == 2) ptx::setmaxnreg_dec<40>();

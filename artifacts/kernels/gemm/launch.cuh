@@ -1,6 +1,8 @@
 // The host side of one tiling of the kernel: builds the tensor maps and launches.
 #pragma once
 
+#include <bit>
+
 #include "arguments.cuh"
 #include "kernel.cuh"
 
@@ -35,6 +37,7 @@ const char* launch(const Arguments& x, const typename C::Epilogue& epilogue, con
             .group_ends = x.group_ends,
             .groups = int(x.groups),
             .split = split,
+            .halvings = std::countr_zero(unsigned(split)),
             .band = std::max(1, tuning.band_rows / kClusterRows),
             .zigzag = tuning.zigzag,
             .spent = hints.spent,

@@ -67,13 +67,22 @@ __device__ __forceinline__ void with_hint(ptx::Evict evict, Body body) {
 }
 // endregion
 
+// `blocks` has a bit for each block of the cluster that gets the box.
+template <typename... Policy>
+__device__ __forceinline__ void multicast_box(uint8_t* box, const CUtensorMap* map, uint64_t* full,
+                                              uint16_t blocks, int x, int y, Policy... policy) {
+  if constexpr (sizeof...(policy)) {
+    ptx::tma_load_multicast_hinted(box, map, full, blocks, x, y, policy...);
+  } else {
+    ptx::tma_load_multicast(box, map, full, blocks, x, y);
+  }
+}
+
 template <bool ToBoth, typename... Policy>
 __device__ __forceinline__ void load_box(uint8_t* box, const CUtensorMap* map, uint64_t* full, int x, int y,
                                          Policy... policy) {
-  if constexpr (ToBoth && sizeof...(policy)) {
-    ptx::tma_load_multicast_hinted(box, map, full, 0b11, x, y, policy...);
-  } else if constexpr (ToBoth) {
-    ptx::tma_load_multicast(box, map, full, 0b11, x, y);
+  if constexpr (ToBoth) {
+    multicast_box(box, map, full, 0b11, x, y, policy...);
   } else if constexpr (sizeof...(policy)) {
     ptx::tma_load_hinted(box, map, full, x, y, policy...);
   } else {
@@ -109,6 +118,7 @@ __device__ void produce(Shared<C>& shared, const Problem& p) {
     const int rank = tiles.rank(), apart = C::kGated ? p.n : C::kTileN / 2;
     with_hint(evict_a, [&](auto... of_a) {
       with_hint(evict_b, [&](auto... of_b) {
+        ptx::griddepcontrol_wait();  // as late as can be: finding the tile takes several divisions
 #pragma unroll 1
         for (int i = 0; i < tile.steps; ++i, at.advance()) {
           auto& stage = shared.stage[at.stage];

@@ -21,11 +21,11 @@ class Tiles {
  public:
   __device__ explicit Tiles(const Problem& p)
       : p_(p),
-        blocks_(C::kCanSplit ? p.split : C::kCluster),
-        index_(blockIdx.x / blocks_),
+        shift_(C::kCanSplit ? p.halvings : C::kCluster / 2),
+        index_(blockIdx.x >> shift_),
         across_((p.n - 1) / (C::kOutN * C::kClusterN) + 1) {}
 
-  __device__ int rank() const { return blockIdx.x % blocks_; }
+  __device__ int rank() const { return blockIdx.x & ((1 << shift_) - 1); }
 
   // False when this block has no more work.
   __device__ bool next(Tile& tile) {
@@ -45,7 +45,7 @@ class Tiles {
     const int band = index_ / (p_.band * across_), top = band * p_.band;
     const int inside = index_ - top * across_, height = min(p_.band, down_ - top);
     const int y = top + inside % height, x = band % 2 ? across_ - 1 - inside / height : inside / height;
-    index_ += gridDim.x / blocks_;
+    index_ += gridDim.x >> shift_;
     // endregion
     tile.row = begin_ + (y * C::kClusterM + rank() % C::kClusterM) * C::kTileM;
     tile.column = (x * C::kClusterN + rank() % C::kClusterN) * C::kOutN;
@@ -53,8 +53,8 @@ class Tiles {
     tile.row_end = end_, tile.group = group_;
     tile.b_row = group_ * p_.n * (C::kGated ? 2 : 1) + tile.column;
 
-    const int part = C::kCanSplit ? rank() : 0, parts = C::kCanSplit ? p_.split : 1;
-    const int first = p_.k_steps * part / parts, last = p_.k_steps * (part + 1) / parts - 1;
+    const int part = C::kCanSplit ? rank() : 0, halvings = C::kCanSplit ? shift_ : 0;
+    const int first = p_.k_steps * part >> halvings, last = (p_.k_steps * (part + 1) >> halvings) - 1;
     tile.steps = last - first + 1;
     // Turning round starts the next tile on the part of K that is freshest in the L2.
     tile.first_step = backwards_ ? last : first;
@@ -65,8 +65,8 @@ class Tiles {
 
  private:
   const Problem& p_;
-  const int blocks_;  // in a cluster
-  int index_;         // of the next tile, within the current group
+  const int shift_;  // a cluster has 2^shift_ blocks
+  int index_;        // of the next tile, within the current group
   const int across_;
   int group_ = -1, begin_ = 0, end_ = 0, down_ = 0;
   bool backwards_ = false;

@@ -9,17 +9,19 @@ namespace gemm::w4 {
 // ways on shapes drawn from models, on an H100.
 template <typename C>
 double estimate_ns(const Arguments& x, const Tuning& way, const Card& card) {
-  const int64_t tiles = divide_up(x.m, way.height) * divide_up(x.n, kColumns);
   const int64_t all_steps = divide_up(x.k, C::kTileK);
-  const swapped::Grid grid(tiles, way.split, false, capacity(card, way));
+  const swapped::Grid grid(divide_up(x.m, way.height), divide_up(x.n, kColumns), way.split, {},
+                           card.capacity[!C::kTall]);
+  if (!grid.blocks) return INFINITY;
   const double steps = grid.waves * all_steps + (way.split > 1 ? divide_up(all_steps, way.split) : 0);
   double step;
   if constexpr (C::kTall) {  // the clock falls as more of the card multiplies
-    const double busy = std::min(1.0, 1.0 * tiles * all_steps / steps / card.sms());
+    const double busy = std::min(1.0, 1.0 * grid.tiles * all_steps / steps / card.sms());
     step = std::hypot(294, 1.71 * way.height) * (1 + 0.27 * busy);
   } else {
     const bool crowded = grid.blocks > card.capacity[0][way.split];  // some SMs run two blocks
-    step = (309 + 3.24 * way.height) * (crowded ? 1.67 + 0.29 * grid.blocks / capacity(card, way) : 1);
+    step =
+        (309 + 3.24 * way.height) * (crowded ? 1.67 + 0.29 * grid.blocks / card.capacity[1][way.split] : 1);
   }
   const double blocks = steps * step, memory = (0.52 * x.n * x.k + 2.0 * x.m * (x.n + x.k)) / 3130;
   const double stores = 13.0 * way.height * std::max<int64_t>(grid.waves, 1);
@@ -37,7 +39,6 @@ void consider(const Arguments& x, const Card& card, Tuning& best, double& least_
   for (way.height = tallest; way.height >= std::max(C::height_for(1), tallest / 3); way.height -= 8) {
     if (way.height != C::height_for(way.height)) continue;
     for (way.split = 1; way.split <= most_parts; ++way.split) {
-      if (!capacity(card, way)) continue;
       if (const double ns = estimate_ns<C>(x, way, card); ns < least_ns) best = way, least_ns = ns;
     }
   }

@@ -17,7 +17,7 @@ __device__ TwoBiases biases_of(const T* bias, const Problem& p, const Work& work
 template <typename C>
 __device__ __forceinline__ void consume(Shared& shared, const Problem& p, const typename C::In* bias,
                                         int consumer) {
-  swapped::Schedule schedule(p);
+  swapped::Schedule<C> schedule(p);
   swapped::Store<C> store(shared, p, consumer);
   Position at;
   for (Work work; schedule.next(work);) {
@@ -32,7 +32,7 @@ __device__ __forceinline__ void consume(Shared& shared, const Problem& p, const 
     if constexpr (C::kTall) store.flush();  // if K was too short to see it all out
     if (work.is_part) {
       const int groups = (work.rows + 7) / 8;
-      swapped::send_parts(d, shared, groups, p.split);
+      swapped::send_parts<C>(d, shared, groups, p);
       swapped::sum_parts<C>(shared, p, work, groups, 1, biases);
       break;
     }
@@ -61,12 +61,13 @@ __global__ void __launch_bounds__(C::kThreads, C::kTall ? 1 : 2)
     ptx::fence_mbarrier_init();
   } else if (threadIdx.x == 32) {
     ptx::prefetch_tensormap(&p.a[0]);
-    if (p.d_has_map && p.whole) ptx::prefetch_tensormap(&p.d[0]);
+    if (p.d_has_map && p.layout.whole) ptx::prefetch_tensormap(&p.d[0]);
   }
   __syncthreads();
   if (warp == 1) prefetch_weights<C>(p);
-  // All of the above may overlap the end of the previous kernel. Nothing below may.
-  ptx::griddepcontrol_wait();
+  // All of the above may overlap the end of the previous kernel. The producers wait just before their first
+  // loads.
+  if (warp < 8) ptx::griddepcontrol_wait();
 
   if (warp >= 8) {
     if constexpr (C::kTall) ptx::setmaxnreg_dec<24>();

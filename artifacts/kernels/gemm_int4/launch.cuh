@@ -29,10 +29,6 @@ struct Tuning {
 
 constexpr int kBandRows = 1024;  // of tokens, whose tiles are walked together
 
-inline int capacity(const Card& card, const Tuning& tuning) {
-  return card.capacity[!tuning.tall][tuning.split];
-}
-
 // Returns null, or a message.
 template <typename C>
 const char* launch(const Arguments& x, const Tuning& tuning, const Card& card, cudaStream_t stream) {
@@ -42,8 +38,8 @@ const char* launch(const Arguments& x, const Tuning& tuning, const Card& card, c
   if (split < 1 || split > std::min(k_steps, kMaxSplit)) return "this kernel cannot split K that many ways";
   const int64_t down = divide_up(x.m, height), across = divide_up(x.n, kColumns);
   if (down * across > swapped::kMostTiles) return "the result has too many tiles";
-  if (!capacity(card, tuning)) return "there is no such tiling";
-  const swapped::Grid grid(down * across, split, false, capacity(card, tuning));
+  const swapped::Grid grid(down, across, split, {}, card.capacity[!C::kTall]);
+  if (!grid.blocks) return "there is no such tiling";
 
   Problem p{};
   p.slabs = static_cast<const uint8_t*>(x.slabs), p.tables = static_cast<const uint8_t*>(x.tables);
@@ -60,13 +56,11 @@ const char* launch(const Arguments& x, const Tuning& tuning, const Card& card, c
   const int room = (C::kTall ? kWholeSm : kHalfSm) - sizeof(Shared) - chunks_bytes;
   p.stage_bytes = p.tokens_at + C::kSlabs * height * kRowBytes;
   p.stages = std::min(room / p.stage_bytes, swapped::kMostStages);
-  if (divide_up(height / 8, split) * split * swapped::kGroupBytes > p.stages * p.stage_bytes)
+  if (divide_up(height / 8, split) * split * swapped::kGroupBytes<C> > p.stages * p.stage_bytes)
     return "this kernel cannot split K that many ways";
 
   p.m = x.m, p.n = x.n, p.k_steps = k_steps;
-  p.height = height, p.down = down, p.across = across;
-  p.band = divide_up(down, divide_up(down, divide_up(kBandRows, height)));
-  p.whole = grid.whole(), p.split = split, p.pairs = swapped::Pairs::kNothing;
+  p.height = height, p.layout = grid.layout(divide_up(kBandRows, height));
   p.prefetch_steps = tuning.dependent_launch ? tuning.prefetch_kb * 1024 / (C::kSlabs * kSlabBytes) : 0;
   // Weights that one block alone reads need not stay, nor need a large result.
   p.spent = down == 1 ? ptx::Evict::kFirst : ptx::Evict::kNoHint;
@@ -86,7 +80,7 @@ const char* launch(const Arguments& x, const Tuning& tuning, const Card& card, c
     return encode_matrix(&map, x.d, 2, x.m, x.n, x.n, rows);
   };
   p.d_has_map = x.n % 8 == 0 && reinterpret_cast<uintptr_t>(x.d) % 16 == 0;
-  if (p.d_has_map && p.whole) {
+  if (p.d_has_map && p.layout.whole) {
     p.d_has_map = encode_d(p.d[0], C::kChunkRows) &&
                   (down == 1 || height % C::kChunkRows == 0 || encode_d(p.d[1], height % C::kChunkRows));
   }

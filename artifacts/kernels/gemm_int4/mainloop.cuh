@@ -81,7 +81,7 @@ __device__ __forceinline__ void multiply(float (&d)[Registers], Shared& shared, 
     meanwhile();
     // With a wgmma still in flight at the end of the loop, ptxas serialises this kernel (C7512).
     ptx::wgmma_wait_group<0>();
-    swapped::release<C>(shared, p, work, stage);
+    if (threadIdx.x % 32 == 0) ptx::mbarrier_arrive(&shared.empty[stage]);
   }
   ptx::pin_registers(d);
 }

@@ -7,15 +7,18 @@
 
 namespace gemm::w4 {
 
+// Unsigned products take fewer registers, of which the tall kernel's producer has only 24.
 template <typename C>
-__device__ const uint8_t* slabs_of(const Problem& p, const Work& work, int step) {
-  return p.slabs + (int64_t{work.column / kColumns} * p.tile_slabs + step * C::kSlabs) * kSlabBytes;
+__device__ const uint8_t* slabs_of(const Problem& p, const Work& work, unsigned step) {
+  const uint64_t tile = unsigned(work.column) / kColumns;
+  return p.slabs + (tile * unsigned(p.tile_slabs) + step * C::kSlabs) * kSlabBytes;
 }
 
 template <typename C>
-__device__ const uint8_t* tables_of(const Problem& p, const Work& work, int step) {
-  const int group = step * C::kTileK >> p.group_shift;
-  return p.tables + (int64_t{work.column / kColumns} * p.tile_groups + group) * p.table_bytes;
+__device__ const uint8_t* tables_of(const Problem& p, const Work& work, unsigned step) {
+  const uint64_t tile = unsigned(work.column) / kColumns;
+  return p.tables +
+         (tile * unsigned(p.tile_groups) + (step * C::kTileK >> p.group_shift)) * unsigned(p.table_bytes);
 }
 
 // region: prefetch
@@ -24,7 +27,7 @@ __device__ const uint8_t* tables_of(const Problem& p, const Work& work, int step
 template <typename C>
 __device__ void prefetch_weights(const Problem& p) {
   Work work;
-  if (!swapped::Schedule(p).next(work) || work.row) return;
+  if (!swapped::Schedule<C>(p).next(work) || work.row) return;
   for (int i = threadIdx.x % 32; i < min(work.steps, p.prefetch_steps); i += 32) {
     ops::prefetch_l2(slabs_of<C>(p, work, work.k_step(i)), 0, C::kSlabs * kSlabBytes);
     ops::prefetch_l2(tables_of<C>(p, work, work.k_step(i)), 0, p.stage_table_bytes);
@@ -38,9 +41,10 @@ template <typename C>
 __device__ void load_weights(Shared& shared, const Problem& p) {
   constexpr int kBytes = C::kSlabs * kSlabBytes;
   const uint64_t policy = ptx::createpolicy(p.spent);
-  swapped::Schedule schedule(p);
+  swapped::Schedule<C> schedule(p);
   Position at;
   for (Work work; schedule.next(work);) {
+    ptx::griddepcontrol_wait();
 #pragma unroll 1
     for (int i = 0; i < work.steps; ++i, at.advance(p)) {
       uint64_t* full = &shared.full[at.stage];
@@ -59,10 +63,11 @@ __device__ void load_weights(Shared& shared, const Problem& p) {
 // TMA fills what lies past K with zeros, so the weights' padding adds nothing.
 template <typename C>
 __device__ void load_tokens(Shared& shared, const Problem& p) {
-  swapped::Schedule schedule(p);
+  swapped::Schedule<C> schedule(p);
   Position at;
   for (Work work; schedule.next(work);) {
     const swapped::Boxes<ptx::Major::kK> box(p.a, work.row, work.rows, p.height);
+    ptx::griddepcontrol_wait();
 #pragma unroll 1
     for (int i = 0; i < work.steps; ++i, at.advance(p)) {
       uint64_t* full = &shared.full[at.stage];

@@ -6,10 +6,11 @@
 
 namespace gemm::w4 {
 
-using swapped::kColumns;
 using swapped::Position;
 using swapped::Shared;
 using swapped::Work;
+
+constexpr int kColumns = 128;  // of D in a tile
 
 // The weights come in slabs of 128 columns of D by 64 of K: 16 bytes for each of the 256 threads that
 // multiply. A group's table is a plane of 128 scales, and then one of zero points if there are any.
@@ -30,6 +31,7 @@ struct Config {
   using Out = T;
   using Epilogue = TwoBiases;
   static constexpr bool kTall = Tall;
+  static constexpr int kConsumers = 2, kColumns = w4::kColumns;
   static constexpr int kMostRows = Tall ? 256 : 64;
   static constexpr int kThreads = 256 + (Tall ? 128 : 64);
   static constexpr int kSlabs = Tall ? 1 : 2, kTileK = kSlabs * kSlabK;  // in a stage

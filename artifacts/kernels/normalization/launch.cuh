@@ -123,6 +123,8 @@ constexpr int registers_for(int words) {
   return (std::max(words * (1 + Operator::kVectors) + 24, words + 24 + (words > 8) * 8) + 7) / 8 * 8;
 }
 
+constexpr int kLeanRegisters = 56;  // for one that holds four packs or sixteen elements, and no vectors
+
 // Whether every row reads the same two vectors, which the L1 then holds.
 template <typename Operator>
 constexpr bool kSharesTwoVectors = false;
@@ -135,16 +137,29 @@ template <int Loads, bool HoldsVectors, typename Team = StackedTeam, typename Op
 cudaError_t launch_resident(Operator op, Matrices<T> m, Split split, cudaStream_t stream) {
   constexpr int kRegisters = HoldsVectors ? registers_for<Operator>(4 * Loads) + (Loads > 4) * 8
                              : Loads > 4  ? (kHeavy<Operator> ? 80 : 64)
-                                          : 48;
+                                          : kLeanRegisters;
   return launch_teams<Resident<T, Loads, Team, HoldsVectors>, kRegisters>(op, m, split, stream);
 }
 
 template <int Loads, bool HoldsVectors = true, typename Operator, typename T>
 cudaError_t launch_singles(Operator op, Matrices<T> m, cudaStream_t stream) {
-  constexpr int kRegisters = HoldsVectors ? 24 + Loads * std::max(2, 1 + Operator::kVectors) + 8 : 48;
+  constexpr int kRegisters =
+      HoldsVectors ? (Loads * std::max(2, 1 + Operator::kVectors) + 39) / 8 * 8 : kLeanRegisters;
   const Split split{1, unsigned(32 * ceil_div(m.columns, 32 * Loads)), int(m.columns)};
   return launch_teams<Resident<T, Loads, StackedTeam, HoldsVectors, 1>, kRegisters>(op, m, split, stream);
 }
+
+// region: one-warp
+// Many short rows are bound by their instructions. One warp for each, with no loads to spare, needs the
+// fewest.
+template <int Loads = 4, typename Operator, typename T>
+cudaError_t launch_warps(Operator op, Matrices<T> m, cudaStream_t stream) {
+  if constexpr (Loads < 2 * kRun) {
+    if (m.columns > 32 * Loads) return launch_warps<Loads + 4>(op, m, stream);
+  }
+  return launch_singles<Loads>(op, m, stream);
+}
+// endregion
 
 template <typename Team, typename Operator, typename T>
 cudaError_t launch_staged(Operator op, Matrices<T> m, Split split, cudaStream_t stream) {
@@ -154,6 +169,8 @@ cudaError_t launch_staged(Operator op, Matrices<T> m, Split split, cudaStream_t 
 
 // How many packs a thread takes. Fewer shorten the wait for a few rows, and more spread a reduction's cost.
 constexpr int loads_for(int64_t packs, bool ragged) {
+  // A team of up to a warp is a power of two, and with three packs each, half as many threads may do.
+  if (packs > 8 && packs <= 96 && 4 * packs <= 3 * std::bit_ceil(uint64_t(packs))) return 3;
   if (packs <= 64) return 2;
   return packs <= (ragged ? 2048 : 1024) ? 4 : 8;
 }
@@ -175,6 +192,18 @@ bool is_aligned(Pitched<T> matrix, int64_t columns) {
   return packs_fit<kWidest<T>>(matrix.resolved(columns).pitch, matrix.data);
 }
 
+// region: fits-twice
+// Under dependent launch, a kernel's blocks start beside those of the kernel before it. A grid that just
+// fails to fit the card twice was the slowest, so there the registers of held vectors count. The blocks have
+// four warps.
+template <typename Operator>
+constexpr bool fits_twice_only_if_lean(int64_t blocks) {
+  constexpr int kSms = 132;  // on a card with fewer, the choice is only slower
+  const auto fits = [&](int registers) { return 2 * blocks <= kSms * (65536 / 128 / registers); };
+  return fits(kLeanRegisters) && !fits(registers_for<Operator>(16));
+}
+// endregion
+
 // region: dispatch
 // `others` are the other arrays that `op` uses, since their alignment counts too. A ragged row does not
 // divide into packs.
@@ -191,10 +220,8 @@ cudaError_t launch(Operator op, Matrices<T> m, cudaStream_t stream, Others... ot
   constexpr bool kAlwaysHolds = !kSharesTwoVectors<Operator>;
   const bool many = m.rows * packs > 1 << 20;
   if (ragged && m.columns > 32 && m.columns <= 8192) {
-    return m.columns <= 128   ? launch_singles<4>(op, m, stream)
-           : m.columns <= 256 ? launch_singles<8>(op, m, stream)
-           : many             ? launch_singles<16, kAlwaysHolds>(op, m, stream)
-                              : launch_singles<16>(op, m, stream);
+    if (m.columns <= (m.rows < 800 ? 256 : 1024)) return launch_warps(op, m, stream);
+    return many ? launch_singles<kRun, kAlwaysHolds>(op, m, stream) : launch_singles<kRun>(op, m, stream);
   }
   const int loads = loads_for(packs, ragged);
   const Split split = split_row<T>(packs, loads);
@@ -206,9 +233,12 @@ cudaError_t launch(Operator op, Matrices<T> m, cudaStream_t stream, Others... ot
   }
   if (packs > kMostHeld) return launch_teams<Streamed<T, ClusterTeam>, 64>(op, m, split, stream);
   if (split.blocks > 1) return launch_resident<8, kHeavy<Operator>, ClusterTeam>(op, m, split, stream);
+  const bool frees =
+      packs > 128 ? many : fits_twice_only_if_lean<Operator>(ceil_div(m.rows, split.block().y));
   return loads == 8   ? launch_resident<8, false, BlockTeam>(op, m, split, stream)
          : loads == 2 ? launch_resident<2, true>(op, m, split, stream)
-         : many       ? launch_resident<4, kAlwaysHolds>(op, m, split, stream)
+         : loads == 3 ? launch_resident<3, true>(op, m, split, stream)
+         : frees      ? launch_resident<4, kAlwaysHolds>(op, m, split, stream)
                       : launch_resident<4, true>(op, m, split, stream);
 }
 // endregion

@@ -79,11 +79,15 @@ struct Resident {
     // Single elements lie a warp apart, so that their addresses differ by constants.
     return int(threadIdx.x / 32 * 32 * Loads + threadIdx.x % 32) + 32 * i;
   }
+  // Single elements compare a constant with what is left, so that no column needs a register.
+  __device__ bool has(int i) const {
+    return Width > 1 ? column_of(i) < piece.size : 32 * i < piece.size - column_of(0);
+  }
   template <int Count = Loads, typename Visit>
   __device__ void each(Visit visit, int from = 0) const {
 #pragma unroll
     for (int i = from; i < from + Count; ++i) {
-      if (column_of(i) < piece.size) visit(i, column_of(i));
+      if (has(i)) visit(i, column_of(i));
     }
   }
   __device__ void read(const T* in) {
@@ -103,8 +107,21 @@ struct Resident {
   template <int Count>
   __device__ Group<Count> group(Vector<T> vector, int from) const {
     Group<Count> loaded;
-    each<Count>([&](int i, int column) { loaded.packs[i - from] = vector.template aligned<Width>(column); },
-                from);
+    const auto otherwise = Vector<T>{nullptr, vector.otherwise}.template aligned<Width>(0);
+    if constexpr (Width > 1) {
+      for (auto& pack : loaded.packs) pack = otherwise;
+      const auto load = [&](int i, int column) {
+        loaded.packs[i - from] = Raw<T, Width>::load(vector.values + column);
+      };
+      if (vector.values) each<Count>(load, from);
+    } else {
+      // One test for both the end of the row and a missing vector. With two, each load gets two branches.
+      const int left = vector.values ? piece.size - column_of(0) : 0;
+      const T* first = vector.values + column_of(0);
+#pragma unroll
+      for (int i = from; i < from + Count; ++i)
+        loaded.packs[i - from] = 32 * i < left ? Raw<T, 1>::load(first + 32 * i) : otherwise;
+    }
     return loaded;
   }
 
@@ -117,10 +134,13 @@ struct Resident {
     }
   }
 
-  // visit(i, column, the packs of `fetched`...). Vectors that are not held are loaded two packs at a time.
+  // visit(i, column, the packs of `fetched`...). Vectors that are not held are loaded a few packs at a time.
   template <typename Visit, typename... Fetched>
   __device__ void each_with(Visit visit, const Fetched&... fetched) const {
-    constexpr int kCount = HoldsVectors ? Loads : sizeof...(Fetched) > 1 ? 1 : 2;
+    constexpr int kCount = HoldsVectors                          ? Loads
+                           : Width == 1                          ? 4
+                           : sizeof...(Fetched) > 1 && Loads > 4 ? 1
+                                                                 : 2;
 #pragma unroll
     for (int from = 0; from < Loads; from += kCount) {
       [&](const auto&... groups) {
@@ -136,7 +156,7 @@ struct Resident {
       each_with([&](int i, int, auto... others) { visit(true, held[i], others...); }, fetched...);
     } else {
 #pragma unroll
-      for (int i = 0; i < Loads; ++i) visit(column_of(i) < piece.size, held[i], fetched.packs[i]...);
+      for (int i = 0; i < Loads; ++i) visit(has(i), held[i], fetched.packs[i]...);
     }
   }
 
@@ -279,11 +299,23 @@ struct Unaligned {
   }
 };
 
+// region: runs
+// Single elements are added in runs of 16 to a thread. A warp that holds two runs keeps their sums apart, and
+// so gives the same bits as two warps with one each.
+constexpr int kRun = 16;
+template <typename Row>
+constexpr bool kTwoRuns = false;
+template <typename T, int Loads, typename Team, bool HoldsVectors>
+constexpr bool kTwoRuns<Resident<T, Loads, Team, HoldsVectors, 1>> = Loads > kRun;
+// endregion
+
 // Op over term(x, fetched...) for every x of the row. An operator may reduce kMaxReductions times.
 template <typename Op, typename Row, typename Term, typename... Fetched>
 __device__ __forceinline__ float reduce(Row& row, Term term, const Fetched&... fetched) {
-  float value = Op::kIdentity;
+  float value = Op::kIdentity, first_run;
+  int added = 0;
   const auto add = [&]<typename T, int Width>(bool counts, Raw<T, Width> x, auto... others) {
+    if (kTwoRuns<Row> && added++ == kRun) first_run = value, value = Op::kIdentity;
     const auto term_at = [&](int j) { return term(widen(x.pack(), j), widen(others.pack(), j)...); };
     float of_pack = term_at(0);
     // Of two products that are added, the compiler may fuse either. This makes it the second, in every form.
@@ -293,6 +325,7 @@ __device__ __forceinline__ float reduce(Row& row, Term term, const Fetched&... f
     value = counts ? Op{}(value, of_pack) : value;
   };
   row.each_pack(add, fetched...);
+  if constexpr (kTwoRuns<Row>) return Op{}(across_lanes<Op>(first_run), across_lanes<Op>(value));
   return row.team.template reduce<Op>(value);
 }
 

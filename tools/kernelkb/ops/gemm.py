@@ -27,8 +27,10 @@ class Tuning:
     tiling: int = -1
     split: int = 1
     height: int = 0
+    width: int = 128
     tall: bool = False
-    pairs: int = 0
+    share_a: int = 1
+    share_b: int = 1
     blocks_an_sm: int = 1
     band_rows: int = 2048
     zigzag: bool = True
@@ -37,7 +39,7 @@ class Tuning:
     evict_early: bool = True
     kept: int = 0
     dependent_launch: bool = True
-    prefetch_steps: int = 6
+    prefetch_steps: int = 4
 
 
 def _check_scales(m: int, of_b: torch.Size, scale_a: Tensor | None, scale_b: Tensor | None, fast: bool) -> None:

@@ -1,5 +1,6 @@
 """Holds the GEMM against products in double precision."""
 
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterable
@@ -94,14 +95,24 @@ def refused(call: Callable[[], object], reason: str) -> bool:
 TILED = [Tuning(tiling, split) for tiling in range(MOST_TILINGS) for split in (1, 2, 4, 8)]
 
 
-def swapped(heights: Iterable[int], splits: Iterable[int]) -> list[Tuning]:
-    """Each form of the swapped kernel at these heights and splits."""
-    forms = [{"blocks_an_sm": blocks} for blocks in (1, 2)] + [{"tall": True, "pairs": pairs} for pairs in range(3)]
-    return [Tuning(split=split, height=height, **form) for height in heights for split in splits for form in forms]
+FORMS = [Tuning(width=width, blocks_an_sm=blocks) for width in (64, 128) for blocks in (1, 2)]
+FORMS += [Tuning(tall=True), Tuning(width=192)]
+TEAMS = [(2, 1), (1, 2), (3, 1), (1, 3), (4, 1), (1, 4), (2, 2), (4, 2), (2, 4)]  # blocks that share A, and B
 
 
-# Every height whole, and every split at some heights.
+def swapped(
+    heights: Iterable[int], splits: Iterable[int], teams: Iterable[tuple[int, int]] = ((1, 1),)
+) -> list[Tuning]:
+    """Each form of the swapped kernel with these heights, splits and teams."""
+    return [
+        replace(form, height=height, split=split, share_a=a, share_b=b)
+        for height, split, (a, b), form in itertools.product(heights, splits, teams, FORMS)
+    ]
+
+
+# Every height whole, and every split and team at some heights.
 EVERY = TILED + swapped(range(8, 257, 8), [1]) + swapped([8, 24, 64, 112, 128, 200, 256], range(2, 9))
+EVERY += swapped([48, 64, 96], [1, 2, 4], TEAMS)
 
 
 def tunings(case: Case, among: Iterable[Tuning] = EVERY) -> list[Tuning]:

@@ -10,13 +10,14 @@ import torch
 from kernelkb.ops._loader import built_with
 from plumbing.report import exit_status, report_version
 
-# One row; ragged in every way, with an N that TMA cannot store; several tiles to a block, with a short K.
-SHAPES = [(1, 520, 1100), (333, 267, 1100), (3000, 4296, 136)]
+# One row; ragged in every way, with an N that TMA cannot store; several tiles to a block, with a short K; and
+# tiles that divide among every team.
+SHAPES = [(1, 520, 1100), (333, 267, 1100), (3000, 4296, 136), (380, 1528, 1100)]
 
 
 def check_briefly() -> None:
-    some = checks.TILED + checks.swapped([8, 64, 200], [1, 2, 3])
-    checks.check_every_tiling("bf16", [(1, 72, 520), (140, 267, 520), (2000, 2560, 136)], among=some)
+    some = checks.TILED + checks.swapped([8, 64, 200], [1, 2, 3]) + checks.swapped([48], [1, 2], [(1, 2), (2, 2)])
+    checks.check_every_tiling("bf16", [(1, 72, 520), (140, 267, 520), (90, 760, 520), (2000, 2560, 136)], among=some)
     for mode in ("bf16_at_bt", "bf16_bias_gelu", "fp8_block"):
         checks.check_every_tiling(mode, [(140, 248, 392)], among=some)
     checks.check_groups()

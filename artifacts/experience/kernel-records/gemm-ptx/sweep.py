@@ -1,4 +1,4 @@
-"""The measurements behind the table in gemm.cuh and the defaults of Tuning, and a test of the table's choices."""
+"""The measurements behind the table in ways.cuh and the defaults of Tuning, and a test of the table's choices."""
 
 import math
 import random
@@ -85,7 +85,7 @@ def try_unswept_shapes() -> None:
         )
         m = shape[0]
         heights = {8 * math.ceil(m / 8 / tiles) for tiles in range(math.ceil(m / 256), math.ceil(m / 256) + 3)}
-        among = TILED + swapped(heights, (1, 2, 4, 8))
+        among = TILED + swapped(heights, (1, 2, 4, 8)) + swapped(heights, [1], [(2, 1), (1, 2)])
         offered = tunings(Case.random("bf16", *shape), [each for each in among if each.split == 1 or m <= 512])
         timings = race(shape, {"table": DEFAULT} | {str(each): each for each in offered})
         cublas, table = timings.pop("cublas"), timings["table"]
@@ -120,7 +120,12 @@ def try_swapped_choices() -> None:
     """What each choice in the swapped kernel is worth: the time with it changed, over the time as chosen."""
     few, wide, ragged, long_k = (8, 4096, 4096), (8, 10240, 4096), (777, 6144, 4096), (200, 5120, 13824)
     short, tall = Tuning(split=2, height=8, blocks_an_sm=2), Tuning(split=2, height=200, tall=True)
+    small, thirds, team = (944, 768, 3072), (432, 6144, 4096), Tuning(height=72, split=2, share_a=2, share_b=2)
+    narrow, broad = Tuning(height=96, width=64, share_a=4), Tuning(height=112, width=192, share_b=2)
     races = {
+        small: (narrow, {"width_128": Tuning(height=48), "no_team": replace(narrow, share_a=1)}),
+        thirds: (broad, {"width_128": Tuning(height=216, tall=True), "no_team": replace(broad, share_b=1)}),
+        (428, 1280, 8192): (team, {"no_team": replace(team, share_a=1, share_b=1)}),
         few: (
             short,
             {

@@ -108,6 +108,7 @@ void run_part(Memory m, const std::string& part) {
     if (m.offset == 0) run_small_clusters();
   } else {
     run_all(m, 1, 2049 * kWidth);
+    for (const int64_t columns : {301, 1001}) run_forward(m, 801, columns);
     run_all(m, 3, 65'537 * kWidth);
     run_norms_backward(m, 400, 4104);
     run_norms_backward(m, 140, 8200);

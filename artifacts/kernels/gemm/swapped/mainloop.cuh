@@ -13,7 +13,7 @@ class Reader {
  public:
   __device__ Reader(Shared& shared, int consumer)
       : b_(describe(shared.ring() + consumer * kPanelBytes, C::kB)),
-        a_(describe(shared.ring() + kColumns * kRowBytes, C::kA)) {}
+        a_(describe(shared.ring() + C::kColumns * kRowBytes, C::kA)) {}
 
   // Starts one stage's wgmmas as one group.
   template <int Registers>
@@ -40,22 +40,34 @@ class Reader {
 };
 // endregion
 
-// A warp is done with a stage. In a pair, each barrier hears from both blocks, or twice from its own.
-template <typename C>
-__device__ __forceinline__ void release(Shared& shared, const Problem& p, const Work& work, int stage,
-                                        bool really = true) {
-  const int lane = threadIdx.x % 32;
-  const bool paired = C::kTall && p.pairs != Pairs::kNothing;
-  if (really && !paired && lane == 0) ptx::mbarrier_arrive(&shared.empty[stage]);
-  if (really && paired && lane < 2)
-    ptx::mbarrier_arrive_cluster(&shared.empty[stage], work.is_part ? blockIdx.x % 2 : lane);
-}
+// region: release
+// Hands a stage back. Each partner may write into it, so a lane of every warp tells each. While a team shares
+// nothing, those lanes all tell their own block, whose barriers count as many arrivals as before.
+class Releaser {
+ public:
+  __device__ Releaser(Shared& shared, const Problem& p, const Work& work) {
+    const int lane = threadIdx.x % 32;
+    const Seat seat = p.layout.seat();
+    const bool tells = (seat.with_a | seat.with_b) >> lane & 1;
+    barriers_ = tells ? ptx::mapa(shared.empty, work.is_alone ? ptx::cluster_ctarank() : lane) : 0;
+  }
+
+  __device__ __forceinline__ void operator()(int stage, bool really = true) const {
+    if (really && barriers_)
+      asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barriers_ + 8 * stage) : "memory");
+  }
+
+ private:
+  uint32_t barriers_;  // 0 in a lane that tells nobody
+};
+// endregion
 
 // `meanwhile` runs once a step, while that step's wgmmas do.
 template <typename C, int Registers, typename Meanwhile>
 __device__ __forceinline__ void multiply_direct(float (&d)[Registers], Shared& shared, Position& at,
                                                 const Problem& p, const Work& work, const Reader<C>& reader,
                                                 Meanwhile meanwhile) {
+  const Releaser release(shared, p, work);
   uint32_t previous = 0;
   __builtin_assume(work.steps > 0);
 #pragma unroll 1
@@ -63,14 +75,14 @@ __device__ __forceinline__ void multiply_direct(float (&d)[Registers], Shared& s
     kb::wait(&shared.full[at.stage], at.lap);
     reader.start(d, at, i > 0);
     ptx::wgmma_wait_group<1>();
-    release<C>(shared, p, work, previous, i > 0);
+    release(previous, i > 0);
     previous = at.stage;
     at.advance(p);
     meanwhile();
   }
   ptx::wgmma_wait_group<0>();
   ptx::pin_registers(d);
-  release<C>(shared, p, work, previous);
+  release(previous);
 }
 
 // fp8, with each stage summed on its own. A tile has one scale of B, and a thread two of A for every 8 rows.
@@ -79,11 +91,12 @@ __device__ __forceinline__ void multiply_promoted(float (&d)[Registers], Shared&
                                                   const Problem& p, const Work& work,
                                                   const Reader<C>& reader) {
   constexpr bool kScaled = C::kSum == Sum::kBlockScaled;
+  const Releaser release(shared, p, work);
   float partial[Registers] = {}, of_a[Registers / 2], of_b;
 #pragma unroll 1
   for (int i = 0; i < work.steps; ++i, at.advance(p)) {
     if constexpr (kScaled) {  // asked for ahead of the wait for the stage, which hides their latency
-      of_b = *p.scale_b.at(work.column / kColumns, work.k_step(i));
+      of_b = *p.scale_b.at(work.column / C::kColumns, work.k_step(i));
 #pragma unroll
       for (int j = 0; j < Registers / 2; ++j) {
         const int row = ptx::accumulator_column(j / 2 * 4 + j % 2);
@@ -94,7 +107,7 @@ __device__ __forceinline__ void multiply_promoted(float (&d)[Registers], Shared&
     reader.start(partial, at, false);
     ptx::wgmma_wait_group<0>();
     ptx::pin_registers(partial);
-    release<C>(shared, p, work, at.stage);
+    release(at.stage);
 #pragma unroll
     for (int r = 0; r < Registers; ++r)
       d[r] += kScaled ? of_a[r / 4 * 2 + r % 2] * of_b * partial[r] : partial[r];

@@ -60,53 +60,57 @@ struct Boxes {
 template <typename C>
 __device__ void prefetch_weights(const Problem& p) {
   Work work;
-  if (!Schedule(p).next(work)) return;
-  const Boxes<C::kB> b(p.b, work.column, work.columns, kColumns);
-  const int sharers = min(p.band << (p.pairs == Pairs::kB), p.down);
+  if (!Schedule<C>(p).next(work)) return;
+  const Boxes<C::kB> b(p.b, work.column, work.columns, C::kColumns);
+  const int sharers = p.layout.band.value * p.layout.team.down;
 #pragma unroll 1
-  for (int i = work.row / p.height % sharers; i < min(work.steps, p.prefetch_steps); i += sharers) {
+  for (int i = work.in_band; i < min(work.steps, p.prefetch_steps); i += sharers) {
     b.each(work.k_step(i) * C::kTileK, [&](int, int x, int y) { ptx::tma_prefetch(b.map, x, y); });
   }
 }
 // endregion
 
 // region: producer
-// One thread for A, and one for B. Two blocks that share the operand take turns to load it for both.
+// One thread for A, and one for B. Blocks that share the operand take turns to load it for all.
 template <typename C, bool IsA>
 __device__ void produce(Shared& shared, const Problem& p) {
   constexpr ptx::Major kMajor = IsA ? C::kA : C::kB;
-  uint8_t* tiles = shared.ring() + (IsA ? kColumns * kRowBytes : 0);
-  Schedule schedule(p);
+  uint8_t* tiles = shared.ring() + (IsA ? C::kColumns * kRowBytes : 0);
+  Schedule<C> schedule(p);
   Position at;
   for (Work work; schedule.next(work);) {
     const auto boxes = IsA ? Boxes<kMajor>(p.a, work.row, work.rows, p.height)
-                           : Boxes<kMajor>(p.b, work.column, work.columns, kColumns);
-    const auto load_steps = [&](auto to_both, auto... policy) {
+                           : Boxes<kMajor>(p.b, work.column, work.columns, C::kColumns);
+    const Seat seat = p.layout.seat();
+    const int sharers = work.is_alone ? 1 : IsA ? p.layout.team.across : p.layout.team.down;
+    const uint16_t mask = IsA ? seat.with_a : seat.with_b;
+    const auto load_steps = [&](auto to_all, auto... policy) {
+      constexpr bool kToAll = decltype(to_all)::value;
+      ptx::griddepcontrol_wait();  // as late as can be
 #pragma unroll 1
-      for (int i = 0; i < work.steps; ++i, at.advance(p)) {
+      for (int i = 0, turn = IsA ? seat.x : seat.y; i < work.steps; ++i, at.advance(p)) {
         uint64_t* full = &shared.full[at.stage];
         kb::wait(&shared.empty[at.stage], at.lap ^ 1);
         ptx::mbarrier_arrive_expect_tx(full, boxes.bytes());
-        if (decltype(to_both)::value && (i + blockIdx.x) % 2) continue;
+        if (kToAll && turn--) continue;
+        turn = sharers - 1;
         boxes.each(work.k_step(i) * C::kTileK, [&](int offset, int x, int y) {
-          load_box<decltype(to_both)::value>(tiles + at.offset + offset, boxes.map, full, x, y, policy...);
+          uint8_t* box = tiles + at.offset + offset;
+          kToAll ? multicast_box(box, boxes.map, full, mask, x, y, policy...)
+                 : load_box<false>(box, boxes.map, full, x, y, policy...);
         });
       }
     };
     // Within a band the next wave reads the same A again; at its end, the same B.
     with_hint(work.leaves_band == IsA ? p.spent : ptx::Evict::kNoHint, [&](auto... policy) {
-      if (C::kTall && !work.is_part && p.pairs == (IsA ? Pairs::kA : Pairs::kB)) {
-        load_steps(std::bool_constant<C::kTall>(), policy...);
-      } else {
-        load_steps(std::false_type(), policy...);
-      }
+      sharers > 1 ? load_steps(std::true_type(), policy...) : load_steps(std::false_type(), policy...);
     });
   }
   if constexpr (IsA) return;
   // The memory is about to fall idle, which is when the next kernel's prefetch is worth most.
   ptx::griddepcontrol_launch_dependents();
-  // The other block's last releases arrive in this block's shared memory, which must still exist then.
-  if (C::kTall && p.pairs != Pairs::kNothing) {
+  // The other blocks' last releases arrive in this block's shared memory, which must still exist then.
+  if (p.layout.team_size.value > 1) {
     for (int i = 0; i < p.stages; ++i, at.advance(p)) kb::wait(&shared.empty[at.stage], at.lap ^ 1);
   }
 }

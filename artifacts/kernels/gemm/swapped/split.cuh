@@ -8,7 +8,9 @@
 
 namespace gemm::swapped {
 
-constexpr int kGroupBytes = 256 * sizeof(float4);  // one block's part of 8 rows: four sums from each thread
+// One block's part of 8 rows: four sums from each thread.
+template <typename C>
+constexpr int kGroupBytes = 128 * C::kConsumers * sizeof(float4);
 
 // Stores four floats, and counts their bytes on `barrier`, which lies in the same block as `address`.
 __device__ __forceinline__ void st_async(uint32_t address, const float* values, uint32_t barrier) {
@@ -21,14 +23,14 @@ __device__ __forceinline__ void st_async(uint32_t address, const float* values, 
 
 // region: send-parts
 // Each thread sends its sums to the same thread of their owner, into that block's ring.
-template <int Registers>
+template <typename C, int Registers>
 __device__ __forceinline__ void send_parts(const float (&d)[Registers], Shared& shared, int groups,
-                                           int split) {
-  const int rank = ptx::cluster_ctarank();
+                                           const Problem& p) {
+  const int split = p.layout.split.value, rank = p.layout.seat().part, member = p.layout.seat().member;
   // Every block must be through with its stages. Nothing is published, so this needs no release, which is
   // slow.
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
-  uint8_t* slot = shared.ring() + rank * kGroupBytes + threadIdx.x * sizeof(float4);
+  uint8_t* slot = shared.ring() + rank * kGroupBytes<C> + threadIdx.x * sizeof(float4);
   int owner = 0;
 #pragma unroll
   for (int group = 0; group < Registers / 4; ++group) {
@@ -37,9 +39,10 @@ __device__ __forceinline__ void send_parts(const float (&d)[Registers], Shared& 
     if (owner == rank) {
       *reinterpret_cast<float4*>(slot) = {sums[0], sums[1], sums[2], sums[3]};
     } else {
-      st_async(ptx::mapa(slot, owner), sums, ptx::mapa(&shared.landed, owner));
+      const int block = owner * p.layout.members + member;
+      st_async(ptx::mapa(slot, block), sums, ptx::mapa(&shared.landed, block));
     }
-    if (++owner == split) owner = 0, slot += split * kGroupBytes;
+    if (++owner == split) owner = 0, slot += split * kGroupBytes<C>;
   }
 }
 // endregion
@@ -76,20 +79,22 @@ __device__ __forceinline__ void store_group(const Problem& p, int row, int colum
 template <typename C>
 __device__ __forceinline__ void sum_parts(Shared& shared, const Problem& p, const Work& work, int groups,
                                           float scale, const typename C::Epilogue& epilogue) {
-  const int rank = ptx::cluster_ctarank(), owned = (groups - rank + p.split - 1) / p.split;
-  if (threadIdx.x == 0) ptx::mbarrier_arrive_expect_tx(&shared.landed, owned * (p.split - 1) * kGroupBytes);
+  constexpr int kThreads = 128 * C::kConsumers;
+  const int split = p.layout.split.value, rank = p.layout.seat().part;
+  const int owned = p.layout.split.divide(groups - rank + split - 1).quotient;
+  if (threadIdx.x == 0) ptx::mbarrier_arrive_expect_tx(&shared.landed, owned * (split - 1) * kGroupBytes<C>);
   while (!ptx::mbarrier_try_wait_cluster(ptx::shared_address(&shared.landed), 0)) {
   }
   const float4* part = reinterpret_cast<const float4*>(shared.ring()) + threadIdx.x;
 #pragma unroll 2
-  for (int i = 0; i < owned; ++i, part += 256 * p.split) {
+  for (int i = 0; i < owned; ++i, part += kThreads * split) {
     float4 sums = part[0];
 #pragma unroll
     for (int from = 1; from < kMaxSplit; ++from) {
-      const float4 x = from < p.split ? part[256 * from] : float4{};
+      const float4 x = from < split ? part[kThreads * from] : float4{};
       sums.x += x.x, sums.y += x.y, sums.z += x.z, sums.w += x.w;
     }
-    store_group<C>(p, work.row + 8 * (rank + i * p.split), work.column + threadIdx.x / 32 * 16, sums, scale,
+    store_group<C>(p, work.row + 8 * (rank + i * split), work.column + threadIdx.x / 32 * 16, sums, scale,
                    epilogue);
   }
 }

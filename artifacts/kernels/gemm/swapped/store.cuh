@@ -8,9 +8,6 @@
 
 namespace gemm::swapped {
 
-// Barriers 1 and 2 join one consumer's warps, and this one joins both consumers.
-__device__ __forceinline__ void sync_consumers() { ptx::bar_sync(3, 256); }
-
 template <typename C>
 class Store {
   static constexpr int kChunkRows = C::kChunkRows, kChunkBytes = C::kChunkBytes;
@@ -55,8 +52,8 @@ class Store {
   // Nothing hides the store of a block's last tile. But the ring is free by then, so no chunk waits for a
   // buffer.
   __device__ __forceinline__ void finish() {
-    const auto buffer = [&](int chunk) { return ring_ + (2 * chunk + consumer_) * kChunkBytes; };
-    sync_consumers();
+    const auto buffer = [&](int chunk) { return ring_ + (C::kConsumers * chunk + consumer_) * kChunkBytes; };
+    ptx::bar_sync(4, 128 * C::kConsumers);  // barriers 1 to 3 each join one consumer
     unrolled(std::make_integer_sequence<int, kChunks>(), [&]<int chunk>() {
       if (chunk * kChunkRows < rows_) stage<chunk>(buffer(chunk));
     });
