@@ -43,8 +43,24 @@ constexpr bool kDependentLaunch = false;
 constexpr bool kDependentLaunch = true;
 #endif
 constexpr int64_t kPrefetchBytes = 8 << 20;  // about what the first wave of blocks reads
-// Signalling slows the rate at which blocks start, which a large grid of small blocks cannot afford.
-constexpr unsigned kLargeGrid = 4096, kSmallBlockBytes = 3072;
+
+// How many blocks run at once, as far as their registers decide. On a card with fewer SMs, the choices that
+// follow from this are only slower.
+constexpr int64_t capacity(int registers, unsigned threads) {
+  return 132 * std::min<int64_t>(32, 4 * std::min(16, 512 / registers) / ceil_div(threads, 32));
+}
+
+// When a block lets the next kernel start.
+enum class Signal { kAtStart, kAtEnd, kNever };
+
+// region: signal
+// Signalling slows the rate at which blocks start, which a large grid of small blocks cannot afford. A grid
+// that fits the card once, but clearly not twice, is faster if the next one does not start beside it.
+constexpr Signal signal_for(int64_t blocks, int64_t capacity, size_t block_bytes) {
+  if (blocks > 4096 && block_bytes < 3072) return Signal::kNever;
+  return blocks > 0.55 * capacity && blocks <= 0.95 * capacity ? Signal::kAtEnd : Signal::kAtStart;
+}
+// endregion
 
 template <typename T>
 unsigned blocks_that_prefetch(Split split) {
@@ -53,7 +69,8 @@ unsigned blocks_that_prefetch(Split split) {
 
 // region: kernel
 template <typename Row, int Registers, typename Operator, typename T>
-__global__ void __maxnreg__(Registers) kernel(Operator op, Matrices<T> m, int piece, unsigned prefetching) {
+__global__ void __maxnreg__(Registers)
+    kernel(Operator op, Matrices<T> m, int piece, unsigned prefetching, Signal signal) {
   Row row;
   const int64_t first_row = row.team.first_row(), first = int64_t{row.team.block()} * piece;
   const int size = min(m.columns - first, int64_t{piece});
@@ -71,11 +88,10 @@ __global__ void __maxnreg__(Registers) kernel(Operator op, Matrices<T> m, int pi
     op.prefetch(row.piece);
   }
   ptx::griddepcontrol_wait();
-  if (gridDim.x <= kLargeGrid || sizeof(T) * blockDim.y * piece >= kSmallBlockBytes) {
-    ptx::griddepcontrol_launch_dependents();
-  }
+  if (signal == Signal::kAtStart) ptx::griddepcontrol_launch_dependents();
   row.read(in);
   op(row, out);
+  if (signal == Signal::kAtEnd) ptx::griddepcontrol_launch_dependents();
 }
 // endregion
 
@@ -113,8 +129,11 @@ cudaError_t launch_teams(Operator op, Matrices<T> m, Split split, cudaStream_t s
         cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, 132 << 10);
     if (status) return status;
   }
+  // Shared memory and clusters set other limits, which are not modelled.
+  const int64_t room = shared || split.blocks > 1 ? 0 : capacity(Registers, block.x * block.y);
+  const Signal signal = signal_for(grid, room, sizeof(T) * block.y * split.piece);
   return Launch{dim3(grid), block, stream, split.blocks, shared}(function, op, m, split.piece,
-                                                                 blocks_that_prefetch<T>(split));
+                                                                 blocks_that_prefetch<T>(split), signal);
 }
 
 // The registers for a thread that holds `words` of the row, and as many of each of the operator's vectors.
@@ -172,7 +191,7 @@ constexpr int loads_for(int64_t packs, bool ragged) {
   // A team of up to a warp is a power of two, and with three packs each, half as many threads may do.
   if (packs > 8 && packs <= 96 && 4 * packs <= 3 * std::bit_ceil(uint64_t(packs))) return 3;
   if (packs <= 64) return 2;
-  return packs <= (ragged ? 2048 : 1024) ? 4 : 8;
+  return packs <= (ragged ? 5120 : 1024) ? 4 : 8;
 }
 
 // region: team-size
@@ -192,17 +211,12 @@ bool is_aligned(Pitched<T> matrix, int64_t columns) {
   return packs_fit<kWidest<T>>(matrix.resolved(columns).pitch, matrix.data);
 }
 
-// region: fits-twice
-// Under dependent launch, a kernel's blocks start beside those of the kernel before it. A grid that just
-// fails to fit the card twice was the slowest, so there the registers of held vectors count. The blocks have
-// four warps.
+// Whether two grids of four-warp blocks fit the card side by side only if they do not hold their vectors.
 template <typename Operator>
 constexpr bool fits_twice_only_if_lean(int64_t blocks) {
-  constexpr int kSms = 132;  // on a card with fewer, the choice is only slower
-  const auto fits = [&](int registers) { return 2 * blocks <= kSms * (65536 / 128 / registers); };
-  return fits(kLeanRegisters) && !fits(registers_for<Operator>(16));
+  return 2 * blocks <= capacity(kLeanRegisters, 128) &&
+         2 * blocks > capacity(registers_for<Operator>(16), 128);
 }
-// endregion
 
 // region: dispatch
 // `others` are the other arrays that `op` uses, since their alignment counts too. A ragged row does not
