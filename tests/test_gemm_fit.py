@@ -21,6 +21,15 @@ def made_up_table(products):
     return fit.Table(features, formula, measured)
 
 
+def printed_by(source, folder):
+    """Builds and runs a program that needs no GPU."""
+    (folder / "main.cu").write_text(f"#include <cstdio>\n{source}")
+    nvcc = find_tool("nvcc")
+    flags = ["-std=c++20", "-gencode=arch=compute_90a,code=compute_90a", f"-I{ROOT}/artifacts/include"]
+    subprocess.run([nvcc, *flags, f"-L{nvcc.parent}/../lib", "main.cu"], cwd=folder, check=True)
+    return subprocess.run([folder / "a.out"], capture_output=True, check=True, text=True).stdout
+
+
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
@@ -39,14 +48,40 @@ def test_the_written_header_gives_the_networks_correction(network, tmp_path):
     shutil.copytree(fit.HEADER.parent, tmp_path, dirs_exist_ok=True)
     (tmp_path / fit.HEADER.name).write_text(network.header())
     given = ", ".join(f"{value}f" for value in table.features[0, 0].tolist())
-    (tmp_path / "main.cu").write_text(
-        f'#include <cstdio>\n#include "correction.cuh"\nint main() {{ printf("%f", gemm::correction({{{given}}})); }}\n'
-    )
-    nvcc = find_tool("nvcc")
-    flags = ["-std=c++20", "-gencode=arch=compute_90a,code=compute_90a", f"-I{ROOT}/artifacts/include"]
-    subprocess.run([nvcc, *flags, f"-L{nvcc.parent}/../lib", "main.cu"], cwd=tmp_path, check=True)
-    printed = subprocess.run([tmp_path / "a.out"], capture_output=True, check=True).stdout
+    source = f'#include "correction.cuh"\nint main() {{ printf("%f", gemm::correction({{{given}}})); }}\n'
+    printed = printed_by(source, tmp_path)
     assert float(printed) == pytest.approx((network(table) - table.formula)[0, 0].exp().item(), rel=2e-3)
+
+
+CHOICES = """
+int main() {
+  const gemm::Card card{
+      {{0, 132, 132, 117, 120, 110, 102, 105, 120}, {0, 264, 264, 237, 248, 235, 234, 224, 240}}, 4814};
+  int device = 0;  // each has its own remembered choices
+  const auto show = [&](const gemm::Arguments& x) {
+    const gemm::Tuning t = gemm::choose<gemm::modes::bf16_bt>(x, card, device);
+    printf("%d,%d,%d,%d,%d,%d,%d ", t.split, t.height, t.width, t.tall, t.share_a, t.share_b, t.blocks_an_sm);
+  };
+  for (const long m : {1, 8, 33, 100, 300, 777}) {
+    for (const long n : {1024, 4096, 8192}) {
+      gemm::Arguments x{.m = m, .n = n, .k = 4096, .a_pitch = 4096, .b_pitch = n}, padded = x;
+      padded.b_pitch += 64;
+      ++device, show(x);
+      ++device, show(padded), show(x);
+      puts("");
+    }
+  }
+}
+"""
+
+
+def test_a_choice_does_not_depend_on_the_calls_before_it(tmp_path):
+    includes = "".join(f'#include "{fit.HEADER.parent / name}"\n' for name in ("gemm.cuh", "modes.cuh"))
+    alone, padded, after_padded = zip(
+        *map(str.split, printed_by(includes + CHOICES, tmp_path).splitlines()), strict=True
+    )
+    assert after_padded == alone
+    assert padded != alone, "the pitch no longer sways the choice, so this test needs other cases"
 
 
 def test_timings_come_back_from_their_line():

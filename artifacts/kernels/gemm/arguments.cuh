@@ -22,7 +22,7 @@ struct Arguments {
 
 // What a sweep may vary. The defaults are what it found best.
 struct Tuning {
-  int tiling = -1;  // a row of the table in gemm.cuh. With neither this nor `height`, the launcher chooses.
+  int tiling = -1;  // a row of the table in ways.cuh. With neither this nor `height`, the launcher chooses.
   int split = 1;
   int height = 0;     // of a tile of the swapped kernel, which this selects
   int width = 128;    // of that tile: 64, 128 or 192

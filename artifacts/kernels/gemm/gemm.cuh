@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <tuple>
 
 #include "correction.cuh"
@@ -32,9 +33,10 @@ Tuning choose(const Arguments& x, const Card& card, int device) {
   constexpr int kBytes = sizeof(typename Mode::In);
   thread_local std::map<std::array<int64_t, 7>, Tuning> chosen;
   if (chosen.size() == 4096) chosen.clear();
-  const auto [place, is_new] =
-      chosen.try_emplace({x.m, x.n, x.k, x.group_ends ? x.groups : 0, x.a_pitch * kBytes % 128,
-                          x.b_pitch * kBytes % 128, device});
+  // The key must hold all that the estimate reads, or a call's bits would depend on the calls before it.
+  const auto alignment = [](int64_t pitch) { return std::countr_zero(uint64_t(pitch * kBytes)); };
+  const auto [place, is_new] = chosen.try_emplace(
+      {x.m, x.n, x.k, x.group_ends ? x.groups : 0, alignment(x.a_pitch), alignment(x.b_pitch), device});
   Tuning& best = place->second;
   if (!is_new) return best;
   // The fit saw few long products, and the formula alone orders their ways as well.
