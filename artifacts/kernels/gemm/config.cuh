@@ -124,8 +124,7 @@ struct Problem {
   // end are zero. Null for one group.
   const int* group_ends;
   int groups;
-  int split;     // blocks that share a tile, each with a part of K
-  int halvings;  // that make so many parts
+  int halvings;  // of K: a tile is shared by a block for each part
   int band;      // cluster rows that are walked together
   bool zigzag;   // every second tile runs through K backwards
   // L2 hints: for the operand that the next wave has no use for, for the one that it reads again, and for D.

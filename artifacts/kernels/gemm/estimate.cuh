@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "card.cuh"
+#include "swapped/problem.cuh"
 
 namespace gemm {
 
@@ -56,7 +57,8 @@ inline Estimate estimate(const Way& w, const Arguments& x, int bytes, const Card
 
   // The busiest block. A load takes longer on a full card, and the stages hide that between them.
   const double crowding = w.crowded ? 1.73 : 1;
-  const int stages = std::min(16, (w.half_sm ? kHalfSm : kWholeSm) / ((w.rows + w.columns) * kRowBytes));
+  const int stages =
+      std::min(swapped::kMostStages, (w.half_sm ? kHalfSm : kWholeSm) / ((w.rows + w.columns) * kRowBytes));
   const double latency = (shares ? 1240 : 750) * std::min(1.0, w.blocks / sms);
   const double step = blend(crowding * w.costs.of_area * area * (w.is_swapped && w.share_b > 1 ? 1.06 : 1),
                             crowding * 0.565 * (a_rows + b_rows), latency / stages, w.costs.least_step);

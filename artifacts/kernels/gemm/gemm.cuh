@@ -50,6 +50,22 @@ Tuning choose(const Arguments& x, const Card& card, int device) {
 }
 // endregion
 
+// Launches the way that `tuning` names, on arguments that `refusal` has passed.
+template <typename Mode>
+const char* launch_way(const Arguments& x, const typename Mode::Epilogue& epilogue, const Tuning& tuning,
+                       const Card& card, cudaStream_t stream) {
+  if (tuning.split < 1 || tuning.split > kMaxSplit) return "this kernel cannot split K that many ways";
+  const auto& table = candidates<Mode>();
+  if (!tuning.height && size_t(tuning.tiling) < table.size())
+    return table[tuning.tiling].launch(x, epilogue, tuning, card.sms(), stream);
+  const char* message = "there is no such tiling";
+  each_form<Mode>([&]<typename C>(C) {
+    if (tuning.height && !x.group_ends && tuning.width == C::kColumns && tuning.tall == C::kTall)
+      message = swapped::launch<C>(x, epilogue, tuning, card, stream);
+  });
+  return message;
+}
+
 // Returns null, or why nothing was launched.
 template <typename Mode>
 const char* gemm(const Arguments& x, const typename Mode::Epilogue& epilogue, cudaStream_t stream,
@@ -65,16 +81,7 @@ const char* gemm(const Arguments& x, const typename Mode::Epilogue& epilogue, cu
     tuning.share_b = way.share_b;
     tuning.blocks_an_sm = way.blocks_an_sm;
   }
-  if (tuning.split < 1 || tuning.split > kMaxSplit) return "this kernel cannot split K that many ways";
-  const auto& table = candidates<Mode>();
-  if (!tuning.height && size_t(tuning.tiling) < table.size())
-    return table[tuning.tiling].launch(x, epilogue, tuning, card->sms(), stream);
-  const char* message = "there is no such tiling";
-  each_form<Mode>([&]<typename C>(C) {
-    if (tuning.height && !x.group_ends && tuning.width == C::kColumns && tuning.tall == C::kTall)
-      message = swapped::launch<C>(x, epilogue, tuning, *card, stream);
-  });
-  return message;
+  return launch_way<Mode>(x, epilogue, tuning, *card, stream);
 }
 
 }  // namespace gemm

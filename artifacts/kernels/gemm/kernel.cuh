@@ -47,7 +47,7 @@ __device__ void consume(Shared<C>& shared, const Problem& p, const typename C::E
     }
     if constexpr (C::kDeferStore) store.flush();  // if K was too short to see it all out
     if constexpr (C::kCanSplit) {
-      if (p.split > 1 && !reduce_across_cluster(d, shared, p.split, warp)) return;
+      if (p.halvings && !reduce_across_cluster(d, shared, 1 << p.halvings, warp)) return;
     }
     store.take(d, tile, first_row, scale, epilogue);
   }

@@ -36,7 +36,6 @@ const char* launch(const Arguments& x, const typename C::Epilogue& epilogue, con
                                   : 0,
             .group_ends = x.group_ends,
             .groups = int(x.groups),
-            .split = split,
             .halvings = std::countr_zero(unsigned(split)),
             .band = std::max(1, tuning.band_rows / kClusterRows),
             .zigzag = tuning.zigzag,

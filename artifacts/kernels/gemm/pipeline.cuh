@@ -1,6 +1,7 @@
 // Shared memory, its barriers, and the producer that fills it.
 #pragma once
 
+#include "../common/warp_arrival.cuh"
 #include "harness/wait.cuh"
 #include "ptx/cluster.cuh"
 #include "ptx/cp_async.cuh"
@@ -32,7 +33,7 @@ __device__ void init_barriers(Shared<C>& shared) {
   if (threadIdx.x == 0) {
     for (int stage = 0; stage < C::kStages; ++stage) {
       ptx::mbarrier_init(&shared.full[stage], C::kScales ? 1 + 32 : 1);
-      ptx::mbarrier_init(&shared.empty[stage], 4 * C::kReaders * C::kCluster);
+      ptx::mbarrier_init(&shared.empty[stage], 4 * ops::kWarpArrivals * C::kReaders * C::kCluster);
     }
     for (uint64_t& turn : shared.turn) ptx::mbarrier_init(&turn, 4);
     ptx::fence_mbarrier_init();
@@ -48,11 +49,11 @@ __device__ void init_barriers(Shared<C>& shared) {
 // A warp is done with a stage. Each block that writes into that stage has to hear of it.
 template <typename C>
 __device__ void release(Shared<C>& shared, int stage) {
-  const int lane = threadIdx.x % 32;
-  if constexpr (C::kCluster > 1) {
-    if (lane < C::kCluster) ptx::mbarrier_arrive_cluster(&shared.empty[stage], lane);
+  static_assert(C::kCluster <= 2);
+  if constexpr (C::kCluster == 2) {
+    ops::warp_arrive_in_pair(&shared.empty[stage]);
   } else {
-    if (lane == 0) ptx::mbarrier_arrive(&shared.empty[stage]);
+    ops::warp_arrive(&shared.empty[stage]);
   }
 }
 // endregion

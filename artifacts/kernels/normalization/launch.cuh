@@ -43,11 +43,18 @@ constexpr bool kDependentLaunch = false;
 constexpr bool kDependentLaunch = true;
 #endif
 constexpr int64_t kPrefetchBytes = 8 << 20;  // about what the first wave of blocks reads
+constexpr int kMostShared = 132 << 10;
 
-// How many blocks run at once, as far as their registers decide. On a card with fewer SMs, the choices that
-// follow from this are only slower.
-constexpr int64_t capacity(int registers, unsigned threads) {
-  return 132 * std::min<int64_t>(32, 4 * std::min(16, 512 / registers) / ceil_div(threads, 32));
+// Of the current device. If that cannot be asked, the launch fails too, and says why.
+inline int multiprocessors() {
+  int device, count = 1;
+  if (!cudaGetDevice(&device)) cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
+  return count;
+}
+
+// How many blocks an SM runs at once, as far as their registers decide.
+constexpr int64_t blocks_an_sm(int registers, unsigned threads) {
+  return std::min<int64_t>(32, 4 * std::min(16, 512 / registers) / ceil_div(threads, 32));
 }
 
 // When a block lets the next kernel start.
@@ -126,11 +133,12 @@ cudaError_t launch_teams(Operator op, Matrices<T> m, Split split, cudaStream_t s
   if (grid > kMaxBlocks) return cudaErrorInvalidValue;
   if (shared > 40 << 10) {  // always to the same limit, so that threads cannot undo one another's
     const auto status =
-        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, 132 << 10);
+        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, kMostShared);
     if (status) return status;
   }
   // Shared memory and clusters set other limits, which are not modelled.
-  const int64_t room = shared || split.blocks > 1 ? 0 : capacity(Registers, block.x * block.y);
+  const int64_t room =
+      shared || split.blocks > 1 ? 0 : multiprocessors() * blocks_an_sm(Registers, block.x * block.y);
   const Signal signal = signal_for(grid, room, sizeof(T) * block.y * split.piece);
   return Launch{dim3(grid), block, stream, split.blocks, shared}(function, op, m, split.piece,
                                                                  blocks_that_prefetch<T>(split), signal);
@@ -180,10 +188,15 @@ cudaError_t launch_warps(Operator op, Matrices<T> m, cudaStream_t stream) {
 }
 // endregion
 
+// A few rows wait for each load of a vector in turn, unless it is staged too. Among many, its copy would
+// leave room for fewer rows.
 template <typename Team, typename Operator, typename T>
 cudaError_t launch_staged(Operator op, Matrices<T> m, Split split, cudaStream_t stream) {
+  constexpr int kArrays = 1 + Operator::kVectors;
   const size_t bytes = sizeof(T) * split.block().y * staged_size<T>(split.piece);
-  return launch_teams<Unaligned<T, true, Team>, 48>(op, m, split, stream, bytes);
+  if (sizeof(T) * m.rows * m.columns <= 3 << 20 && kArrays * bytes <= kMostShared)
+    return launch_teams<Unaligned<T, kArrays, Team>, 48>(op, m, split, stream, kArrays * bytes);
+  return launch_teams<Unaligned<T, 1, Team>, 48>(op, m, split, stream, bytes);
 }
 
 // How many packs a thread takes. Fewer shorten the wait for a few rows, and more spread a reduction's cost.
@@ -213,9 +226,10 @@ bool is_aligned(Pitched<T> matrix, int64_t columns) {
 
 // Whether two grids of four-warp blocks fit the card side by side only if they do not hold their vectors.
 template <typename Operator>
-constexpr bool fits_twice_only_if_lean(int64_t blocks) {
-  return 2 * blocks <= capacity(kLeanRegisters, 128) &&
-         2 * blocks > capacity(registers_for<Operator>(16), 128);
+bool fits_twice_only_if_lean(int64_t blocks) {
+  const int64_t on_an_sm = ceil_div(2 * blocks, multiprocessors());
+  return on_an_sm <= blocks_an_sm(kLeanRegisters, 128) &&
+         on_an_sm > blocks_an_sm(registers_for<Operator>(16), 128);
 }
 
 // region: dispatch
@@ -241,7 +255,7 @@ cudaError_t launch(Operator op, Matrices<T> m, cudaStream_t stream, Others... ot
   const Split split = split_row<T>(packs, loads);
   if (!is_aligned<T>(m.out, m.columns) || !is_aligned(m.in, m.columns) ||
       !(is_aligned<T>(others, m.columns) && ...)) {
-    if (packs > kMostHeld) return launch_teams<Unaligned<T, false, ClusterTeam>, 64>(op, m, split, stream);
+    if (packs > kMostHeld) return launch_teams<Unaligned<T, 0, ClusterTeam>, 64>(op, m, split, stream);
     return split.blocks > 1 ? launch_staged<ClusterTeam>(op, m, split, stream)
                             : launch_staged<StackedTeam>(op, m, split, stream);
   }

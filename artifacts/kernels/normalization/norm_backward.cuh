@@ -333,10 +333,7 @@ class NormBackward {
 
   // As many groups as the card holds at once, so that there are few sums to add.
   cudaError_t share_out_rows(bool packed) {
-    int device, most;
-    if (const auto status = cudaGetDevice(&device)) return status;
-    if (const auto status = cudaDeviceGetAttribute(&most, cudaDevAttrMultiProcessorCount, device))
-      return status;
+    int most = rows::multiprocessors();
     const unsigned threads = launch_.block.x;
     const auto shared_for = [&](int64_t turns) {  // the ring, which later holds the teams' sums
       const size_t ring = packed * std::min<int64_t>(turns, rows::kRingStages<T>) *

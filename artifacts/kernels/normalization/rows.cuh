@@ -227,38 +227,48 @@ __host__ __device__ constexpr int staged_size(int piece) {
   return ((piece - 1) / kWidest<T> + 3) * kWidest<T>;
 }
 
-// A piece of any length, whose arrays may start anywhere. Every pass reads it again: from a copy in shared
-// memory if it is `Staged`, or else from where it lies.
-template <typename T, bool Staged, typename Team>
+// A piece of any length, whose arrays may start anywhere. Every pass reads them again. The first `Staged`
+// arrays, of the row and then its vectors, are read from copies in shared memory.
+template <typename T, int Staged, typename Team>
 struct Unaligned {
   static constexpr int kWidth = kWidest<T>;
   Team team;
   Piece piece;
   const T* x;
+  int vectors = 0;
+  bool is_copying = false;
 
   // region: stage
-  __device__ void read(const T* in) {
-    if constexpr (Staged) {
-      extern __shared__ uint4 stage[];
-      // The copy has the skew of the original, so that aligned packs of one are aligned packs of the other.
-      T* copy = reinterpret_cast<T*>(stage) + team.row_in_block() * staged_size<T>(piece.size) + skew(in);
-      peel<0>(in, piece.size, [&]<int Width>(int column, Elements<Width>) {
-        if constexpr (Width == 1) {
-          copy[column] = in[column];
-        } else {
-          ptx::cp_async<16>(copy + column, in + column);
-        }
-      });
-      ptx::cp_async_commit_group();
-      ptx::cp_async_wait_group<0>();
-      __syncthreads();
-      in = copy;
-    }
-    x = in;
+  // The copy has the skew of the original, so that aligned packs of one are aligned packs of the other.
+  __device__ const T* start_copy(const T* array, int slot) {
+    extern __shared__ uint4 stage[];
+    const int place = (team.row_in_block() * Staged + slot) * staged_size<T>(piece.size);
+    T* copy = reinterpret_cast<T*>(stage) + place + skew(array);
+    const int head = min(piece.size, -skew(array) & (kWidth - 1));
+#pragma unroll 1
+    for (int at = head + threadIdx.x * kWidth; at < piece.size; at += blockDim.x * kWidth)
+      ptx::cp_async_zfill<16>(copy + at, array + at, sizeof(T) * min(kWidth, piece.size - at));
+#pragma unroll 1
+    for (int at = threadIdx.x; at < head; at += blockDim.x) copy[at] = array[at];
+    is_copying = true;
+    return copy;
+  }
+  __device__ void finish_copies() {
+    if (!is_copying) return;
+    ptx::cp_async_commit_group();
+    ptx::cp_async_wait_group<0>();
+    __syncthreads();
+    is_copying = false;
   }
   // endregion
 
-  __device__ Vector<T> fetch(Vector<T> vector) const { return vector.from(piece.first); }
+  __device__ void read(const T* in) { x = Staged ? start_copy(in, 0) : in; }
+  // Called before the first pass, its copy travels with the row's.
+  __device__ Vector<T> fetch(Vector<T> vector) {
+    vector = vector.from(piece.first);
+    if (++vectors < Staged && vector.values) vector.values = start_copy(vector.values, vectors);
+    return vector;
+  }
 
   // At either end of an array without padding, a shifted load could leave it.
   __device__ Raw<T, kWidth> pack_at(const T* array, int column, bool padded = false) const {
@@ -270,11 +280,12 @@ struct Unaligned {
   }
   // No vector may be null here.
   template <typename Visit, typename... Fetched>
-  __device__ void each_pack(Visit visit, const Fetched&... fetched) const {
+  __device__ void each_pack(Visit visit, const Fetched&... fetched) {
+    finish_copies();
     const int body = piece.size & -kWidth;
 #pragma unroll 1
     for (int column = threadIdx.x * kWidth; column < body; column += blockDim.x * kWidth)
-      visit(true, pack_at(x, column, Staged), pack_at(fetched.values, column)...);
+      visit(true, pack_at(x, column, Staged), pack_at(fetched.values, column, Staged > 1)...);
 #pragma unroll 1
     for (int column = body + threadIdx.x; column < piece.size; column += blockDim.x)
       visit(true, Raw<T, 1>::load(x + column), Raw<T, 1>::load(fetched.values + column)...);
@@ -283,8 +294,9 @@ struct Unaligned {
   // No sum depends on the order here, so the packs are those of `out`. The margin keeps shifted loads in
   // bounds.
   template <typename Result, typename... Fetched>
-  __device__ void write(T* out, Result result, const Fetched&... fetched) const {
-    constexpr int kMargin = Staged && sizeof...(Fetched) == 0 ? 0 : kWidth;
+  __device__ void write(T* out, Result result, const Fetched&... fetched) {
+    constexpr int kMargin = Staged > (sizeof...(Fetched) > 0) ? 0 : kWidth;
+    finish_copies();
     __builtin_assume(x != nullptr);
     peel<kMargin>(out, piece.size, [&]<int Width>(int column, Elements<Width>) {
       store(out + column, map(result, Vector<T>{x}.template anywhere<Width>(column),

@@ -109,6 +109,8 @@ void run_part(Memory m, const std::string& part) {
   } else {
     run_all(m, 1, 2049 * kWidth);
     for (const int64_t columns : {301, 1001}) run_forward(m, 801, columns);
+    run_forward(m, 200, 1025 * kWidth + 1);
+    run_forward(m, 100, 2049 * kWidth + 1);
     run_all(m, 3, 65'537 * kWidth);
     run_norms_backward(m, 400, 4104);
     run_norms_backward(m, 140, 8200);

@@ -83,9 +83,9 @@ __global__ void __launch_bounds__(C::kThreads, C::kMostBlocksAnSm)
     if (p.d_has_map && p.layout.whole) ptx::prefetch_tensormap(&p.d[0]);
   }
   __syncthreads();
-  if (p.layout.team_size.value > 1) asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  if (p.layout.team_size.value > 1) __cluster_barrier_arrive_relaxed();
   if (warp == 1 && p.prefetch_steps && ptx::elect_sync()) prefetch_weights<C>(p);
-  if (p.layout.team_size.value > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
+  if (p.layout.team_size.value > 1) __cluster_barrier_wait();
 
   if (warp >= kWarps) {
     if constexpr (C::kTall) ptx::setmaxnreg_dec<40>();

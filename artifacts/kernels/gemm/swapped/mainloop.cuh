@@ -45,20 +45,20 @@ class Reader {
 // nothing, those lanes all tell their own block, whose barriers count as many arrivals as before.
 class Releaser {
  public:
-  __device__ Releaser(Shared& shared, const Problem& p, const Work& work) {
+  __device__ Releaser(Shared& shared, const Problem& p, const Work& work) : barriers_(shared.empty) {
     const int lane = threadIdx.x % 32;
     const Seat seat = p.layout.seat();
     const bool tells = (seat.with_a | seat.with_b) >> lane & 1;
-    barriers_ = tells ? ptx::mapa(shared.empty, work.is_alone ? ptx::cluster_ctarank() : lane) : 0;
+    block_ = !tells ? -1 : work.is_alone ? ptx::cluster_ctarank() : lane;
   }
 
   __device__ __forceinline__ void operator()(int stage, bool really = true) const {
-    if (really && barriers_)
-      asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barriers_ + 8 * stage) : "memory");
+    if (really && block_ >= 0) ptx::mbarrier_arrive_cluster(&barriers_[stage], block_);
   }
 
  private:
-  uint32_t barriers_;  // 0 in a lane that tells nobody
+  uint64_t* barriers_;
+  int block_;  // -1 in a lane that tells nobody
 };
 // endregion
 

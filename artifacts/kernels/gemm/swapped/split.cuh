@@ -29,7 +29,8 @@ __device__ __forceinline__ void send_parts(const float (&d)[Registers], Shared& 
   const int split = p.layout.split.value, rank = p.layout.seat().part, member = p.layout.seat().member;
   // Every block must be through with its stages. Nothing is published, so this needs no release, which is
   // slow.
-  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+  __cluster_barrier_arrive_relaxed();
+  __cluster_barrier_wait();
   uint8_t* slot = shared.ring() + rank * kGroupBytes<C> + threadIdx.x * sizeof(float4);
   int owner = 0;
 #pragma unroll

@@ -1,0 +1,2 @@
+needs: [gpu]
+slow: true
