@@ -14,8 +14,9 @@ from gemm_fit.ways import MODES, Card, Product, Timed, library, likely_ways
 from kbharness import field
 
 POOL = 1 << 30  # elements of each operand
-GRAPH_US = 100
-FAVOURED, OTHERS = 10, 8  # ways timed for a product: the best by today's fit, and random ones that may prove it wrong
+GRAPH_US = 400  # a much shorter graph flatters some ways, which slow down after their first calls
+LONG_US = 100
+FAVOURED, OTHERS = 10, 6  # ways timed for a product: the best by today's fit, and random ones that may prove it wrong
 
 
 def least_us(p: Product) -> float:
@@ -53,13 +54,13 @@ class Bench:
 
     def time(self, p: Product, draw: random.Random) -> Timed:
         ways = sorted(likely_ways(p, self.card), key=lambda way: way.corrected_ns)
-        favoured, others = (FAVOURED, OTHERS) if least_us(p) < GRAPH_US / 2 else (6, 3)
+        favoured, others = (FAVOURED, OTHERS) if least_us(p) < LONG_US / 2 else (6, 3)
         ways = ways[:favoured] + draw.sample(ways[favoured:], min(others, len(ways[favoured:])))
         shares = list(itertools.accumulate(0.25 + draw.random() for _ in range(p.groups)))
         ends = torch.tensor([round(p.m * share / shares[-1]) for share in shares], dtype=torch.int32, device="cuda")
         tensors = self._d, *self._inputs[p.mode == "fp8_block"], self._scales, ends, self._filler
         operands = (ctypes.c_void_p * len(tensors))(*(each.data_ptr() for each in tensors))
-        calls = min(max(2, math.ceil(GRAPH_US / least_us(p))), 20)
+        calls = min(max(2, math.ceil(GRAPH_US / least_us(p))), field.MOST_CALLS, POOL // (p.groups * p.n * p.k))
         torch.cuda.synchronize()
         found = {}
         for way in ways:
@@ -81,7 +82,7 @@ def main(timings: TextIO, seconds: float) -> None:
         p = any_product(draw)
         fits = max(p.m * p.n, p.m * p.k, 2 * p.groups * p.n * p.k) <= POOL
         # A long product takes long to time, so few are taken.
-        if fits and least_us(p) < 10 * GRAPH_US and draw.random() < GRAPH_US / least_us(p):
+        if fits and least_us(p) < 10 * LONG_US and draw.random() < LONG_US / least_us(p):
             print(bench.time(p, draw).line(), file=timings, flush=True)
 
 

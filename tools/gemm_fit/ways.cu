@@ -6,7 +6,7 @@
 
 using namespace gemm;
 using Swept = modes::KB_MODE;
-constexpr int kBytes = sizeof(Swept::In), kReplays = 3;
+constexpr int kBytes = sizeof(Swept::In);
 
 struct Product {
   int64_t m, n, k, groups;
@@ -61,7 +61,7 @@ __global__ void clear_and_rest(const uint4* filler, char* sink, int64_t cycles) 
   }
 }
 
-// Nanoseconds a call, as the median of the replays of a graph whose calls each read other weights. It is 0 if
+// Nanoseconds a call, in the second replay of a graph whose calls each read other weights. It is 0 if
 // the launcher refuses the way, and negative after a fault.
 EXPORT double time_way(const Product* product, const int* c, const Operands* on, int calls, double rest_us) {
   Arguments x = arguments(*product);
@@ -79,19 +79,14 @@ EXPORT double time_way(const Product* product, const int* c, const Operands* on,
   if (refusal) return cudaGraphDestroy(graph), 0;
   cudaGraphExec_t replay;
   if (cudaGraphInstantiate(&replay, graph) || cudaGraphUpload(replay, stream)) return -1;
-  cudaEvent_t marks[kReplays][2];
-  for (auto& [start, stop] : marks) {
-    cudaEventCreate(&start), cudaEventCreate(&stop);
-    clear_and_rest<<<528, 512, 0, stream>>>(on->filler, on->d, 2000 * rest_us);
-    cudaEventRecord(start, stream), cudaGraphLaunch(replay, stream), cudaEventRecord(stop, stream);
-  }
-  if (cudaStreamSynchronize(stream)) return -1;
-  float ms[kReplays];
-  for (int i = 0; i < kReplays; ++i) {
-    cudaEventElapsedTime(&ms[i], marks[i][0], marks[i][1]);
-    cudaEventDestroy(marks[i][0]), cudaEventDestroy(marks[i][1]);
-  }
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start), cudaEventCreate(&stop);
+  cudaGraphLaunch(replay, stream);
+  clear_and_rest<<<528, 512, 0, stream>>>(on->filler, on->d, 2000 * rest_us);
+  cudaEventRecord(start, stream), cudaGraphLaunch(replay, stream), cudaEventRecord(stop, stream);
+  float ms;
+  if (cudaStreamSynchronize(stream) || cudaEventElapsedTime(&ms, start, stop)) return -1;
+  cudaEventDestroy(start), cudaEventDestroy(stop);
   cudaGraphExecDestroy(replay), cudaGraphDestroy(graph);
-  std::sort(ms, ms + kReplays);
-  return 1e6 * ms[kReplays / 2] / calls;
+  return 1e6 * ms / calls;
 }

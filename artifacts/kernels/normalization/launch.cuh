@@ -195,7 +195,8 @@ cudaError_t launch_staged(Operator op, Matrices<T> m, Split split, cudaStream_t 
   constexpr int kArrays = 1 + Operator::kVectors;
   const size_t bytes = sizeof(T) * split.block().y * staged_size<T>(split.piece);
   if (sizeof(T) * m.rows * m.columns <= 3 << 20 && kArrays * bytes <= kMostShared)
-    return launch_teams<Unaligned<T, kArrays, Team>, 48>(op, m, split, stream, kArrays * bytes);
+    return launch_teams<Unaligned<T, kArrays, Team>, (kArrays > 1 ? 64 : 48)>(op, m, split, stream,
+                                                                              kArrays * bytes);
   return launch_teams<Unaligned<T, 1, Team>, 48>(op, m, split, stream, bytes);
 }
 

@@ -237,30 +237,50 @@ struct Unaligned {
   const T* x;
   int vectors = 0;
   bool is_copying = false;
+  const T* originals[Staged + 1] = {};  // of the copies that are under way
 
   // region: stage
-  // The copy has the skew of the original, so that aligned packs of one are aligned packs of the other.
-  __device__ const T* start_copy(const T* array, int slot) {
+  // A copy has the skew of its original, so that aligned packs of one are aligned packs of the other.
+  __device__ T* copy_of(const T* array, int slot) const {
     extern __shared__ uint4 stage[];
     const int place = (team.row_in_block() * Staged + slot) * staged_size<T>(piece.size);
-    T* copy = reinterpret_cast<T*>(stage) + place + skew(array);
-    const int head = min(piece.size, -skew(array) & (kWidth - 1));
+    return reinterpret_cast<T*>(stage) + place + skew(array);
+  }
+  __device__ const T* start_copy(const T* array, int slot) {
+    T* copy = copy_of(array, slot);
+    const Peeled<0, T> parts(array, piece.size);
 #pragma unroll 1
-    for (int at = head + threadIdx.x * kWidth; at < piece.size; at += blockDim.x * kWidth)
-      ptx::cp_async_zfill<16>(copy + at, array + at, sizeof(T) * min(kWidth, piece.size - at));
-#pragma unroll 1
-    for (int at = threadIdx.x; at < head; at += blockDim.x) copy[at] = array[at];
-    is_copying = true;
+    for (int at = threadIdx.x * kWidth; at < parts.body; at += blockDim.x * kWidth)
+      ptx::cp_async<16>(copy + parts.head + at, array + parts.head + at);
+    originals[slot] = array, is_copying = true;
     return copy;
   }
+  // endregion
+
+  // The single elements at the ends pass through registers. Those of all arrays load before any is stored.
   __device__ void finish_copies() {
     if (!is_copying) return;
+#pragma unroll 1
+    for (int at = threadIdx.x; at < 2 * kWidth; at += blockDim.x) {
+      int columns[Staged + 1];
+      Raw<T, 1> values[Staged + 1];
+#pragma unroll
+      for (int slot = 0; slot < Staged; ++slot) {
+        columns[slot] = originals[slot] ? Peeled<0, T>(originals[slot], piece.size).single(at) : piece.size;
+        if (columns[slot] < piece.size) values[slot] = Raw<T, 1>::load(originals[slot] + columns[slot]);
+      }
+#pragma unroll
+      for (int slot = 0; slot < Staged; ++slot) {
+        if (columns[slot] < piece.size)
+          copy_of(originals[slot], slot)[columns[slot]] = values[slot].pack().at[0];
+      }
+    }
     ptx::cp_async_commit_group();
     ptx::cp_async_wait_group<0>();
     __syncthreads();
+    for (auto& array : originals) array = nullptr;
     is_copying = false;
   }
-  // endregion
 
   __device__ void read(const T* in) { x = Staged ? start_copy(in, 0) : in; }
   // Called before the first pass, its copy travels with the row's.

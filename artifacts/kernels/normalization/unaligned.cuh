@@ -36,19 +36,28 @@ template <int Width>
 using Elements = std::integral_constant<int, Width>;
 
 // region: peel
-// Shares out `size` elements among the threads along x: visit(column, width) gets the aligned packs of
-// `array`, and single elements at both ends. At least `Margin` elements at each end are single.
+// `size` elements as a head of single ones, a body of the aligned packs of `array`, and single ones again. At
+// least `Margin` elements at each end are single.
+template <int Margin, typename T>
+struct Peeled {
+  int head, body;
+
+  __device__ Peeled(const T* array, int size)
+      : head(min(size, Margin + (-skew(array + Margin) & (kWidest<T> - 1)))),
+        body(max(size - head - Margin, 0) & -kWidest<T>) {}
+  __device__ int single(int index) const { return index < head ? index : index + body; }
+};
+
+// Shares them out among the threads along x, as visit(column, width).
 template <int Margin, typename T, typename Visit>
 __device__ __forceinline__ void peel(const T* array, int size, Visit visit) {
   constexpr int kWidth = kWidest<T>;
-  const int head = min(size, Margin + (-skew(array + Margin) & (kWidth - 1)));
-  const int body = max(size - head - Margin, 0) & -kWidth;
+  const Peeled<Margin, T> parts(array, size);
 #pragma unroll 1
-  for (int at = threadIdx.x * kWidth; at < body; at += blockDim.x * kWidth)
-    visit(head + at, Elements<kWidth>{});
+  for (int at = threadIdx.x * kWidth; at < parts.body; at += blockDim.x * kWidth)
+    visit(parts.head + at, Elements<kWidth>{});
 #pragma unroll 1
-  for (int at = threadIdx.x; at < size - body; at += blockDim.x)
-    visit(at < head ? at : at + body, Elements<1>{});
+  for (int at = threadIdx.x; at < size - parts.body; at += blockDim.x) visit(parts.single(at), Elements<1>{});
 }
 // endregion
 

@@ -49,7 +49,7 @@ class Releaser {
     const int lane = threadIdx.x % 32;
     const Seat seat = p.layout.seat();
     const bool tells = (seat.with_a | seat.with_b) >> lane & 1;
-    block_ = !tells ? -1 : work.is_alone ? ptx::cluster_ctarank() : lane;
+    block_ = !tells ? -1 : work.is_alone ? int(ptx::cluster_ctarank()) : lane;
   }
 
   __device__ __forceinline__ void operator()(int stage, bool really = true) const {
