@@ -13,7 +13,7 @@ from gemm_fit.ways import ROOT, Timed, likely_ways
 
 HEADER = ROOT / "artifacts" / "kernels" / "gemm" / "fitted.cuh"
 WIDTHS = (48, 24)
-STEPS, BATCH = 8000, 192
+STEPS, BATCH = 24000, 192
 
 
 @dataclass(frozen=True)
