@@ -136,7 +136,10 @@ def check_every_tiling(
     for shape in shapes:
         case = Case.random(mode, *shape)
         want = case.reference()
-        errors += [case.error(want, each) for each in tunings(case, among)]
+        for tuning in tunings(case, among):
+            errors.append(case.error(want, tuning))
+            if errors[-1] > TOLERANCE[mode]:
+                print(f"{mode} is wrong on {shape} with {tuning}", flush=True)
     check_error(f"{mode}: every tiling and split{build}", max(errors), TOLERANCE[mode])
 
 

@@ -7,6 +7,7 @@
 #include "../../../kernels/gemm/gemm.cuh"
 #include "../../../kernels/gemm/modes.cuh"
 #include "harness/cuda_check.h"
+#include "small_card.cuh"
 
 using namespace gemm;
 using kb::must;
@@ -41,16 +42,6 @@ Arguments product(int64_t m, int64_t n, int64_t k, const std::vector<int>& ends 
           .scale_b = {ones<float>(groups * divide_up(n, 128) * steps), steps, 1},
           .group_ends = ends.empty() ? nullptr : on_device(ends),
           .groups = groups};
-}
-
-// On a card of 16 SMs, a product that is small enough for racecheck gives a block several tiles.
-Card small_card() {
-  Card card{};
-  for (int half = 0; half < 2; ++half) {
-    for (int cluster = 1; cluster <= 8; ++cluster)
-      card.capacity[half][cluster] = (16 << half) / cluster * cluster;
-  }
-  return card;
 }
 
 bool is_right(const Arguments& x, const Tuning& tuning) {

@@ -3,6 +3,8 @@ source "$(dirname "$0")/../../../include/harness/probe.sh"
 source "$KB_INCLUDE/harness/sanitizer.sh"
 [[ -x $KB_BUILD/every_lane ]] || kb_unmet "building: run 'bash build.sh' first"
 
+kb_check "a team is right when one of its blocks lags" kb_run lagging
+
 # The slowest tool runs beside the others.
 declare -A races
 for program in bf16 bf16_at_bt every_lane; do

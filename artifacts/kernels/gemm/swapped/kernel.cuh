@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(C::kThreads, C::kMostBlocksAnSm)
   const int warp = ptx::warp_index();
   if (threadIdx.x < p.stages) {
     ptx::mbarrier_init(&shared.full[threadIdx.x], 2);
-    ptx::mbarrier_init(&shared.empty[threadIdx.x], kWarps * (p.layout.team.across + p.layout.team.down - 1));
+    ptx::mbarrier_init(&shared.empty[threadIdx.x], kWarps * p.layout.team_size.value);
     if (threadIdx.x == 0) ptx::mbarrier_init(&shared.landed, 1);
     ptx::fence_mbarrier_init();
   } else if (threadIdx.x == 32) {

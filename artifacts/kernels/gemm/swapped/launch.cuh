@@ -60,6 +60,7 @@ struct Grid {
       seat.part = rank / l.members, seat.member = rank % l.members;
       for (int x = 0; x < team.across; ++x) seat.with_a |= 1 << (rank + (x - seat.x) * team.down);
       for (int y = 0; y < team.down; ++y) seat.with_b |= 1 << (rank + y - seat.y);
+      seat.with_team = ((1 << team.size()) - 1) << (rank - rank % team.size());
     }
     return l;
   }

@@ -41,14 +41,14 @@ class Reader {
 // endregion
 
 // region: release
-// Hands a stage back. Each partner may write into it, so a lane of every warp tells each. While a team shares
-// nothing, those lanes all tell their own block, whose barriers count as many arrivals as before.
+// Hands a stage back. A lane of every warp tells each block of the team, even one that never writes here:
+// that block could otherwise get a lap ahead, and its next arrival would count in place of ours. While a team
+// shares nothing, those lanes all tell their own block, whose barriers count as many arrivals as before.
 class Releaser {
  public:
   __device__ Releaser(Shared& shared, const Problem& p, const Work& work) : barriers_(shared.empty) {
     const int lane = threadIdx.x % 32;
-    const Seat seat = p.layout.seat();
-    const bool tells = (seat.with_a | seat.with_b) >> lane & 1;
+    const bool tells = p.layout.seat().with_team >> lane & 1;
     block_ = !tells ? -1 : work.is_alone ? int(ptx::cluster_ctarank()) : lane;
   }
 

@@ -26,6 +26,7 @@ struct Team {
 struct Seat {
   uint8_t x, y;            // in its team
   uint8_t with_a, with_b;  // a bit for each block that shares the operand, this one included
+  uint8_t with_team;       // and for each block of the team
   uint8_t part, member;    // of a split tile: which part of K it takes, and of which of the cluster's tiles
 };
 // endregion
