@@ -194,10 +194,12 @@ template <typename Team, typename Operator, typename T>
 cudaError_t launch_staged(Operator op, Matrices<T> m, Split split, cudaStream_t stream) {
   constexpr int kArrays = 1 + Operator::kVectors;
   const size_t bytes = sizeof(T) * split.block().y * staged_size<T>(split.piece);
-  if (sizeof(T) * m.rows * m.columns <= 3 << 20 && kArrays * bytes <= kMostShared)
-    return launch_teams<Unaligned<T, kArrays, Team>, (kArrays > 1 ? 64 : 48)>(op, m, split, stream,
-                                                                              kArrays * bytes);
-  return launch_teams<Unaligned<T, 1, Team>, 48>(op, m, split, stream, bytes);
+  if constexpr (kArrays > 1) {
+    if (sizeof(T) * m.rows * m.columns <= 3 << 20 && kArrays * bytes <= kMostShared)
+      return launch_teams<Unaligned<T, kArrays, Team>, 64>(op, m, split, stream, kArrays * bytes);
+  }
+  // Softmax fits 32 registers, but takes more if it may.
+  return launch_teams<Unaligned<T, 1, Team>, (kArrays > 1 ? 48 : 32)>(op, m, split, stream, bytes);
 }
 
 // How many packs a thread takes. Fewer shorten the wait for a few rows, and more spread a reduction's cost.
