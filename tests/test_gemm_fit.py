@@ -4,10 +4,12 @@ import math
 import shutil
 import subprocess
 
+import click
 import pytest
 import torch
+from click.testing import CliRunner
 
-from gemm_fit import fit
+from gemm_fit import fit, ways
 from gemm_fit.ways import ROOT, Card, Product, Timed
 from kernelkb.toolchain import find_tool
 
@@ -45,10 +47,10 @@ def test_the_fit_learns_what_the_formula_misses(network):
 def test_the_written_header_gives_the_networks_correction(network, tmp_path):
     table = made_up_table(1)
     table.features[0, 0, :20] *= 3  # some beyond what the fit saw
-    shutil.copytree(fit.HEADER.parent, tmp_path, dirs_exist_ok=True)
-    (tmp_path / fit.HEADER.name).write_text(network.header())
+    shutil.copytree(fit.HEADER.parents[1], tmp_path, dirs_exist_ok=True)
+    (tmp_path / "gemm" / fit.HEADER.name).write_text(network.header())
     given = ", ".join(f"{value}f" for value in table.features[0, 0].tolist())
-    source = f'#include "correction.cuh"\nint main() {{ printf("%f", gemm::correction({{{given}}})); }}\n'
+    source = f'#include "gemm/correction.cuh"\nint main() {{ printf("%f", gemm::correction({{{given}}})); }}\n'
     printed = printed_by(source, tmp_path)
     assert float(printed) == pytest.approx((network(table) - table.formula)[0, 0].exp().item(), rel=2e-3)
 
@@ -88,3 +90,31 @@ def test_timings_come_back_from_their_line():
     timed = Timed(Product("bf16", 3, 768, 64), Card(tuple(range(18)), 4814.3), {(-1, 2, 8, 64, 0, 1, 1, 2): 2100.5})
     back = Timed.of_line(timed.line())
     assert (back.product, back.ns, bytes(back.card)) == (timed.product, timed.ns, bytes(timed.card))
+
+
+LINE = Timed(Product("bf16", 3, 768, 64), Card(), {(2, 1, 0, 128, 0, 1, 1, 1): 2100.5}).line()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "needs 1000 timed products, not 0"),
+        (f"{LINE}\n{LINE[:-9]}", "line 2 of timings.jsonl is not a whole timing"),
+        (f"\ufeff{LINE}\r\n\r\n", "run `bash tools/gemm_fit/build.sh` first"),  # so the file was read
+    ],
+)
+def test_a_mistake_is_named(text, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ways, "BUILD", tmp_path)
+    (tmp_path / "timings.jsonl").write_text(text, encoding="utf-8")
+    result = CliRunner().invoke(fit.main, ["timings.jsonl"])
+    assert result.exit_code == 1
+    assert message in result.output
+
+
+def test_only_a_correction_that_helps_gives_a_header(monkeypatch):
+    monkeypatch.setattr(fit, "STEPS", 60)
+    table = made_up_table(300)
+    assert "kFirstBiases" in fit.fit_header(table)
+    with pytest.raises(click.ClickException, match="no better than the formula"):
+        fit.fit_header(fit.Table(table.features, table.measured.nan_to_num(posinf=9), table.measured))

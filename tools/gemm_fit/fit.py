@@ -9,11 +9,12 @@ import click
 import torch
 from torch import Tensor, nn
 
-from gemm_fit.ways import ROOT, Timed, likely_ways
+from gemm_fit.ways import ROOT, Timed, likely_ways, read_timings
 
 HEADER = ROOT / "artifacts" / "kernels" / "gemm" / "fitted.cuh"
 WIDTHS = (48, 24)
 STEPS, BATCH = 24000, 192
+LEAST_PRODUCTS = 1000
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Table:
                 rows.append(
                     [[*way.features, math.log(way.formula_ns), math.log(timed.ns[way.choices])] for way in ways]
                 )
+        if len(rows) < LEAST_PRODUCTS:
+            raise click.ClickException(
+                f"a fit needs {LEAST_PRODUCTS} timed products, not {len(rows)}; sweep for longer"
+            )
         most = max(map(len, rows))
         table = torch.tensor([row + [[*row[0][:-1], math.inf]] * (most - len(row)) for row in rows])
         return cls(table[..., :-2], table[..., -2], table[..., -1])
@@ -102,17 +107,25 @@ def fitted(table: Table, steps: int = STEPS) -> Network:
     return network
 
 
-@click.command(help=__doc__)
-@click.argument("files", type=click.File(encoding="utf-8"), nargs=-1, required=True)
-def main(files: Sequence[TextIO]) -> None:
-    table = Table.of([Timed.of_line(line) for file in files for line in file])
+def fit_header(table: Table) -> str:
+    """Refuses timings on which a trial fit chooses no better than the formula."""
     kept_out = torch.arange(len(table.formula)) % 5 == 0
-    test = table[kept_out]
+    test, means = table[kept_out], {}
     print(f"{len(kept_out)} products. On a fifth that a trial fit did not see, the chosen way's time over the best:")
-    for name, estimates in ("formula", test.formula), ("corrected", fitted(table[~kept_out])(test)):
+    for name, estimates in ("formula", test.formula), ("corrected", fitted(table[~kept_out], STEPS)(test)):
         regrets = test.regrets(estimates)
-        print(f"  {name}: mean {regrets.log().mean().exp():.3f}, 99th percentile {regrets.quantile(0.99):.3f}")
-    HEADER.write_text(fitted(table).header(), encoding="utf-8")
+        means[name] = regrets.log().mean().exp()
+        print(f"  {name}: mean {means[name]:.3f}, 99th percentile {regrets.quantile(0.99):.3f}")
+    if means["corrected"] >= means["formula"]:
+        raise click.ClickException(f"the correction is no better than the formula, so {HEADER.name} is unchanged")
+    return fitted(table, STEPS).header()
+
+
+@click.command(help=__doc__)
+@click.argument("files", type=click.File(encoding="utf-8-sig", errors="replace"), nargs=-1, required=True)
+def main(files: Sequence[TextIO]) -> None:
+    table = Table.of([timed for file in files for timed in read_timings(file)])
+    HEADER.write_text(fit_header(table), encoding="utf-8")
 
 
 if __name__ == "__main__":

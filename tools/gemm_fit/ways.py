@@ -5,6 +5,9 @@ import functools
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TextIO
+
+import click
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "gemm_fit"
@@ -56,8 +59,21 @@ class Timed:
         return cls(Product(**saved["product"]), card, {tuple(choices): ns for choices, ns in saved["ns"]})
 
 
+def read_timings(file: TextIO) -> list[Timed]:
+    timings = []
+    for number, line in enumerate(file, 1):
+        try:
+            timings += [Timed.of_line(line)] if line.strip() else []
+        except (ValueError, LookupError, TypeError):
+            problem = f"line {number} of {file.name} is not a whole timing; delete it if a sweep was cut off there"
+            raise click.ClickException(problem) from None
+    return timings
+
+
 @functools.cache
 def library(mode: str) -> ctypes.CDLL:
+    if not (BUILD / f"{mode}.so").is_file():
+        raise click.ClickException("the GEMM's ways are not built; run `bash tools/gemm_fit/build.sh` first")
     loaded = ctypes.CDLL(str(BUILD / f"{mode}.so"))
     loaded.time_way.restype = ctypes.c_double
     return loaded

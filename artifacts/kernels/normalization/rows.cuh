@@ -255,7 +255,6 @@ struct Unaligned {
     originals[slot] = array, is_copying = true;
     return copy;
   }
-  // endregion
 
   // The single elements at the ends pass through registers. Those of all arrays load before any is stored.
   __device__ void finish_copies() {
@@ -281,6 +280,7 @@ struct Unaligned {
     for (auto& array : originals) array = nullptr;
     is_copying = false;
   }
+  // endregion
 
   __device__ void read(const T* in) { x = Staged ? start_copy(in, 0) : in; }
   // Called before the first pass, its copy travels with the row's.

@@ -43,6 +43,7 @@ int wrong_products(int steps) {
 
 int main() {
   int wrong = 0;
-  for (int steps = 1; steps <= 16; ++steps) wrong += wrong_products(steps);
-  return wrong > 0;
+  // A block gets furthest ahead where a tile has one step more than the ring has stages.
+  for (int steps = 1; steps <= swapped::kMostStages + 1; ++steps) wrong += wrong_products(steps);
+  return wrong > 0 || kb::exit_status();
 }

@@ -16,7 +16,7 @@ __global__ void __cluster_dims__(4) pipeline(uint32_t* sums, bool tells_all) {
   ptx::cluster_sync();
   uint32_t sum = 0;
   for (uint32_t turn = 0; turn < 2; ++turn) {
-    kb::wait(&empty, turn ^ 1);
+    if (turn) kb::wait(&empty, 0);
     ptx::mbarrier_arrive_expect_tx(&full, sizeof(a) + sizeof(b));
     for (uint32_t to = 0; to < 4; ++to) {
       if (column == 0 && to % 2 == row) ptx::st_async(ptx::mapa(&a, to), turn + 1, ptx::mapa(&full, to));

@@ -1,5 +1,5 @@
-// Copies an array into 32 bytes of shared memory, with cp.async's zero fill. `partial` has 26 bytes, `padded`
-// has the same in an allocation of 32, and `empty` has 16, so that its second copy reads none.
+// Copies 26 bytes into 32 of shared memory, with cp.async's zero fill. `partial` allocates just those 26, and
+// `padded` allocates 32.
 #include <string>
 #include <vector>
 
@@ -10,7 +10,7 @@ __global__ void copy(uint4* out, const char* in, int size) {
   __shared__ uint4 stage[2];
   // region: partial
   const int at = 16 * threadIdx.x, remaining = min(16, size - at);
-  ptx::cp_async_zfill<16>(&stage[threadIdx.x], in + (remaining ? at : 0), remaining);
+  ptx::cp_async_zfill<16>(&stage[threadIdx.x], in + at, remaining);
   // endregion
   ptx::cp_async_commit_group();
   ptx::cp_async_wait_group<0>();
@@ -19,7 +19,7 @@ __global__ void copy(uint4* out, const char* in, int size) {
 
 int main(int, char** words) {
   const std::string name = words[1];
-  const int size = name == "empty" ? 16 : 26;
+  const int size = 26;
   char* in;
   uint4* out;
   kb::must(cudaMalloc(&in, name == "padded" ? 32 : size));
