@@ -92,7 +92,7 @@ def loss(estimates: Tensor, table: Table) -> Tensor:
     return (weights * apart).sum() / weights.sum() + 0.1 * common.abs().mean()
 
 
-def fitted(table: Table, steps: int = STEPS) -> Network:
+def fitted(table: Table, steps: int) -> Network:
     torch.manual_seed(0)
     torch.set_num_threads(1)  # more only slow so small a network
     network = Network(table)

@@ -63,7 +63,8 @@ def read_timings(file: TextIO) -> list[Timed]:
     timings = []
     for number, line in enumerate(file, 1):
         try:
-            timings += [Timed.of_line(line)] if line.strip() else []
+            if line.strip():
+                timings.append(Timed.of_line(line))
         except (ValueError, LookupError, TypeError):
             problem = f"line {number} of {file.name} is not a whole timing; delete it if a sweep was cut off there"
             raise click.ClickException(problem) from None

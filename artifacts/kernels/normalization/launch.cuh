@@ -264,13 +264,13 @@ cudaError_t launch(Operator op, Matrices<T> m, cudaStream_t stream, Others... ot
   }
   if (packs > kMostHeld) return launch_teams<Streamed<T, ClusterTeam>, 64>(op, m, split, stream);
   if (split.blocks > 1) return launch_resident<8, kHeavy<Operator>, ClusterTeam>(op, m, split, stream);
+  if (loads == 8) return launch_resident<8, false, BlockTeam>(op, m, split, stream);
+  if (loads == 2) return launch_resident<2, true>(op, m, split, stream);
+  if (loads == 3) return launch_resident<3, true>(op, m, split, stream);
   const bool frees =
       packs > 128 ? many : fits_twice_only_if_lean<Operator>(ceil_div(m.rows, split.block().y));
-  return loads == 8   ? launch_resident<8, false, BlockTeam>(op, m, split, stream)
-         : loads == 2 ? launch_resident<2, true>(op, m, split, stream)
-         : loads == 3 ? launch_resident<3, true>(op, m, split, stream)
-         : frees      ? launch_resident<4, kAlwaysHolds>(op, m, split, stream)
-                      : launch_resident<4, true>(op, m, split, stream);
+  return frees ? launch_resident<4, kAlwaysHolds>(op, m, split, stream)
+               : launch_resident<4, true>(op, m, split, stream);
 }
 // endregion
 

@@ -232,6 +232,7 @@ __host__ __device__ constexpr int staged_size(int piece) {
 template <typename T, int Staged, typename Team>
 struct Unaligned {
   static constexpr int kWidth = kWidest<T>;
+  static constexpr bool kStagesRow = Staged > 0, kStagesVectors = Staged > 1;
   Team team;
   Piece piece;
   const T* x;
@@ -282,7 +283,7 @@ struct Unaligned {
   }
   // endregion
 
-  __device__ void read(const T* in) { x = Staged ? start_copy(in, 0) : in; }
+  __device__ void read(const T* in) { x = kStagesRow ? start_copy(in, 0) : in; }
   // Called before the first pass, its copy travels with the row's.
   __device__ Vector<T> fetch(Vector<T> vector) {
     vector = vector.from(piece.first);
@@ -305,7 +306,7 @@ struct Unaligned {
     const int body = piece.size & -kWidth;
 #pragma unroll 1
     for (int column = threadIdx.x * kWidth; column < body; column += blockDim.x * kWidth)
-      visit(true, pack_at(x, column, Staged), pack_at(fetched.values, column, Staged > 1)...);
+      visit(true, pack_at(x, column, kStagesRow), pack_at(fetched.values, column, kStagesVectors)...);
 #pragma unroll 1
     for (int column = body + threadIdx.x; column < piece.size; column += blockDim.x)
       visit(true, Raw<T, 1>::load(x + column), Raw<T, 1>::load(fetched.values + column)...);
@@ -315,7 +316,7 @@ struct Unaligned {
   // bounds.
   template <typename Result, typename... Fetched>
   __device__ void write(T* out, Result result, const Fetched&... fetched) {
-    constexpr int kMargin = Staged > (sizeof...(Fetched) > 0) ? 0 : kWidth;
+    constexpr int kMargin = kStagesRow && (kStagesVectors || sizeof...(Fetched) == 0) ? 0 : kWidth;
     finish_copies();
     __builtin_assume(x != nullptr);
     peel<kMargin>(out, piece.size, [&]<int Width>(int column, Elements<Width>) {

@@ -6,25 +6,17 @@
 
 #include "../../../kernels/gemm/gemm.cuh"
 #include "../../../kernels/gemm/modes.cuh"
-#include "harness/cuda_check.h"
+#include "harness/unguarded.cuh"
 #include "small_card.cuh"
 
 using namespace gemm;
 using kb::must;
 using Tested = modes::KB_MODE;
-
-// An allocation of its own, so that an overrun leaves it.
-template <typename T>
-T* on_device(const std::vector<T>& values) {
-  T* data;
-  must(cudaMalloc(&data, values.size() * sizeof(T)));
-  must(cudaMemcpy(data, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
-  return data;
-}
+using Kind = std::array<int, 8>;  // the kernel, and which of its paths run
 
 template <typename T>
 T* ones(int64_t count) {
-  return on_device(std::vector<T>(count, T(1.0f)));
+  return kb::unguarded_copy(std::vector<T>(count, T(1.0f)));
 }
 
 Arguments product(int64_t m, int64_t n, int64_t k, const std::vector<int>& ends = {}) {
@@ -40,7 +32,7 @@ Arguments product(int64_t m, int64_t n, int64_t k, const std::vector<int>& ends 
           .b_pitch = kMajorB<Tested> == ptx::Major::kK ? k : n,
           .scale_a = {ones<float>(m * steps), 1, m},
           .scale_b = {ones<float>(groups * divide_up(n, 128) * steps), steps, 1},
-          .group_ends = ends.empty() ? nullptr : on_device(ends),
+          .group_ends = ends.empty() ? nullptr : kb::unguarded_copy(ends),
           .groups = groups};
 }
 
@@ -61,18 +53,14 @@ int main(int count, char** words) {
   if (!kIsTransposed<Tested>) products.push_back(product(200, 504, 272, {70, 70, 200}));
   if (option == "short-scales") products[0].scale_a.values += 1;
 
-  std::set<std::array<int, 8>> kinds;
+  std::set<Kind> kinds;
   bool right = true;
   for (const Arguments& x : products) {
     each_way<Tested>(x, small_card(), [&](const Way& way, const Tuning& t) {
       if (!option.empty() && !kinds.empty()) return;
-      // The kernel, and which of its paths run.
-      if (!kinds
-               .insert({t.tiling, t.width, t.tall, way.share_a > 1, way.share_b > 1, way.split > 1,
-                        way.tiles > 1, int(x.groups)})
-               .second)
-        return;
-      if (is_right(x, t)) return;
+      const Kind kind{t.tiling,        t.width,       t.tall,        way.share_a > 1,
+                      way.share_b > 1, way.split > 1, way.tiles > 1, int(x.groups)};
+      if (!kinds.insert(kind).second || is_right(x, t)) return;
       printf("wrong: M = %ld, tiling %d, height %d, split %d\n", x.m, t.tiling, t.height, t.split);
       right = false;
     });

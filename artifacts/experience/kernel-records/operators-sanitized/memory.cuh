@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "harness/cuda_check.h"
+#include "harness/unguarded.cuh"
 
 using kb::must;
 
@@ -13,9 +13,7 @@ struct Memory {
 
   template <typename T>
   T* output(int64_t count) const {
-    T* data;
-    must(cudaMalloc(&data, (offset + count) * sizeof(T)));
-    return data + offset;
+    return kb::unguarded<T>(count, offset);
   }
 
   // Scrambled whole numbers from `lowest` to `highest`.
@@ -23,8 +21,6 @@ struct Memory {
   T* input(int64_t count, int lowest = -1, int highest = 100) const {
     std::vector<T> values(count);
     for (int64_t i = 0; i < count; ++i) values[i] = T(int(i * 7919 % (highest - lowest + 1)) + lowest);
-    T* data = output<T>(count);
-    must(cudaMemcpy(data, values.data(), count * sizeof(T), cudaMemcpyHostToDevice));
-    return data;
+    return kb::unguarded_copy(values, offset);
   }
 };

@@ -50,8 +50,7 @@ void run_norms_backward(Memory m, int64_t rows, int64_t columns) {
 void run_loss(Memory m, int64_t rows, int64_t classes) {
   std::vector<int64_t> targets(rows, classes - 1);
   for (int64_t row = 1; row < rows; row += 2) targets[row] = row == rows - 2 ? classes : -1;
-  int64_t* on_device = m.output<int64_t>(rows);
-  must(cudaMemcpy(on_device, targets.data(), rows * sizeof(int64_t), cudaMemcpyHostToDevice));
+  const int64_t* on_device = kb::unguarded_copy(targets, m.offset);
   const ops::CrossEntropy<T> problem{
       m.input<T>(rows * classes),           {on_device, true, -1}, rows, classes, ops::Reduction::kMean,
       Memory{0}.output<float>(2 * rows + 1)};
