@@ -287,6 +287,7 @@ struct Unaligned {
   // Called before the first pass, its copy travels with the row's.
   __device__ Vector<T> fetch(Vector<T> vector) {
     vector = vector.from(piece.first);
+    if (kStagesVectors && vectors + 1 == Staged) __trap();  // the operator's kVectors is too small
     if (++vectors < Staged && vector.values) vector.values = start_copy(vector.values, vectors);
     return vector;
   }
